@@ -1,0 +1,3 @@
+//! Times whole programs against stock clang.
+
+fn main() {}

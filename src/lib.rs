@@ -1,0 +1,1 @@
+//! Optimises offloading programs across the boundary between host and device.

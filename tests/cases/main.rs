@@ -1,0 +1,3 @@
+//! Builds and runs whole programs.
+
+fn main() {}
