@@ -1,3 +1,22 @@
-//! Builds and runs whole programs.
+//! Builds whole programs through hetlink, runs them, and checks both the answer and what was optimised.
+//!
+//! Each folder under `tests/programs` is a [`case`], and its sources say what to check in [`directives`].
+//! `hazards` are programs that a naive optimiser would break; `passes` are programs that must be optimised.
+//! To run some of them, give a part of their names: `cargo test --test cases -- openmp/passes`.
 
-fn main() {}
+mod build;
+mod case;
+mod directives;
+mod openmp;
+mod report;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use libtest_mimic::Arguments;
+
+fn main() -> Result<ExitCode> {
+    Ok(libtest_mimic::run(&Arguments::from_args(), openmp::trials()?).exit_code())
+}

@@ -1,0 +1,82 @@
+//! Builds a case the way that a makefile would: one compile for each source, then libraries, then the link.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::case::{Case, Role, Source};
+use crate::report::Report;
+use crate::support::{Run, hetlink, llvm_tool};
+
+/// One build of a case.
+pub struct Build<'a> {
+    case: &'a Case,
+    folder: &'a Path,
+    /// Flags for every clang command.
+    flags: Vec<String>,
+    /// What hetlink has reported, over all commands so far.
+    pub report: Report,
+}
+
+impl<'a> Build<'a> {
+    pub fn new(case: &'a Case, folder: &'a Path, flags: Vec<String>) -> Self {
+        Self { case, folder, flags, report: Report::default() }
+    }
+
+    /// Compiles every source to an object.
+    pub fn compile(&mut self) -> Result<()> {
+        for source in &self.case.sources {
+            let mut command = match (source.role, source.is_c()) {
+                (Role::Native, true) => optimising_gcc("gcc"),
+                (Role::Native, false) => optimising_gcc("g++"),
+                (_, is_c) => self.clang(is_c),
+            };
+            command.args((source.role == Role::Shared).then_some("-fPIC"));
+            self.run(command.arg("-c").arg(&source.path).arg("-o").arg(source.object_name()))?;
+        }
+        Ok(())
+    }
+
+    /// Links the objects into a program, and returns its path.
+    pub fn link(&mut self, name: &str, link_flags: &[String]) -> Result<PathBuf> {
+        let is_c = self.case.sources.iter().all(Source::is_c);
+        let mut inputs = [self.objects(Role::Plain), self.objects(Role::Native)].concat();
+
+        let members = self.objects(Role::Archive);
+        if !members.is_empty() {
+            self.run(Command::new(llvm_tool("llvm-ar")).args(["rcs", "libarchive.a"]).args(members))?;
+            inputs.push("libarchive.a".into());
+        }
+        let members = self.objects(Role::Shared);
+        if !members.is_empty() {
+            self.run(self.clang(is_c).args(members).args(link_flags).args(["-shared", "-o", "libshared.so"]))?;
+            inputs.extend(["-L.", "-lshared", "-Wl,-rpath,$ORIGIN"].map(String::from));
+        }
+        self.run(self.clang(is_c).args(inputs).args(link_flags).args(["-lm", "-o", name]))?;
+        Ok(self.folder.join(name))
+    }
+
+    fn objects(&self, role: Role) -> Vec<String> {
+        self.case.sources.iter().filter(|source| source.role == role).map(Source::object_name).collect()
+    }
+
+    fn clang(&self, is_c: bool) -> Command {
+        let mut command = hetlink();
+        command.arg("--report=report.json").args(&self.case.directives.options);
+        command.arg(llvm_tool(if is_c { "clang" } else { "clang++" }));
+        command.args(&self.flags).args(&self.case.directives.flags);
+        command
+    }
+
+    fn run(&mut self, command: &mut Command) -> Result<()> {
+        command.current_dir(self.folder).succeed()?;
+        self.report.absorb(&self.folder.join("report.json"))
+    }
+}
+
+fn optimising_gcc(name: &str) -> Command {
+    let mut command = Command::new(name);
+    command.arg("-O2");
+    command
+}

@@ -1,0 +1,114 @@
+//! Comments in a case's sources that say how to build it and what to check, one to a line.
+//!
+//! | Directive | Meaning |
+//! |---|---|
+//! | `// flags: FLAG…` | Extra compiler flags, for every compile and link |
+//! | `// options: OPTION…` | Extra options for hetlink |
+//! | `// applied: PASS [in KERNEL][: TEXT]` | The report has such a remark about a change |
+//! | `// declined: PASS [in KERNEL][: TEXT]` | The report has such a remark about a refusal |
+//! | `// not-applied: PASS [in KERNEL][: TEXT]` | The report has no such remark about a change |
+//! | `// runs: SYMBOL` | A kernel with this symbol is launched; clones end in `_hetlink` and a number |
+//! | `// never-runs: SYMBOL` | No kernel with this symbol is launched |
+//!
+//! KERNEL (a demangled name), TEXT and SYMBOL are [`Pattern`]s. Checks hold for the `-O3` build through hetlink.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use anyhow::{Result, bail, ensure};
+
+#[derive(Clone, Default)]
+pub struct Directives {
+    pub flags: Vec<String>,
+    pub options: Vec<String>,
+    pub remarks: Vec<RemarkCheck>,
+    runs: Vec<Pattern>,
+    never_runs: Vec<Pattern>,
+}
+
+impl Directives {
+    /// Adds the directives of one source. A comment that only looks like one is an error, so that typos are noticed.
+    pub fn read(&mut self, source: &str) -> Result<()> {
+        for (key, value) in source.lines().filter_map(split_directive) {
+            let words = value.split_whitespace().map(String::from);
+            match key {
+                "flags" => self.flags.extend(words),
+                "options" => self.options.extend(words),
+                "applied" => self.remarks.push(RemarkCheck::new(Verdict::Applied, value)),
+                "declined" => self.remarks.push(RemarkCheck::new(Verdict::Declined, value)),
+                "not-applied" => self.remarks.push(RemarkCheck::new(Verdict::NotApplied, value)),
+                "runs" => self.runs.push(value.into()),
+                "never-runs" => self.never_runs.push(value.into()),
+                _ => bail!("unknown directive `{key}`"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks `runs` and `never-runs` against the symbols of the kernels that a run launched.
+    pub fn check_launches<'a>(&self, launched: impl Iterator<Item = &'a str>) -> Result<()> {
+        let launched: BTreeSet<_> = launched.collect();
+        let ran = |pattern: &Pattern| launched.iter().any(|symbol| pattern.matches(symbol));
+        for pattern in &self.runs {
+            ensure!(ran(pattern), "`{pattern}` should run, but the launches were {launched:#?}");
+        }
+        for pattern in &self.never_runs {
+            ensure!(!ran(pattern), "`{pattern}` should never run, but the launches were {launched:#?}");
+        }
+        Ok(())
+    }
+}
+
+fn split_directive(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.trim().strip_prefix("// ")?.split_once(": ")?;
+    key.chars().all(|letter| letter.is_ascii_lowercase() || letter == '-').then_some((key, value))
+}
+
+#[derive(Clone, Debug)]
+pub struct RemarkCheck {
+    pub verdict: Verdict,
+    pub pass: String,
+    /// With no kernel, every remark of the report is considered.
+    pub kernel: Option<Pattern>,
+    pub message: Pattern,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    Applied,
+    Declined,
+    NotApplied,
+}
+
+impl RemarkCheck {
+    fn new(verdict: Verdict, text: &str) -> Self {
+        let (subject, message) = text.split_once(": ").unwrap_or((text, ""));
+        let (pass, kernel) = match subject.split_once(" in ") {
+            Some((pass, kernel)) => (pass, Some(kernel.into())),
+            None => (subject, None),
+        };
+        Self { verdict, pass: pass.into(), kernel, message: message.into() }
+    }
+}
+
+/// Text to find anywhere in a string, where `*` stands for any run of characters.
+#[derive(Clone, Debug)]
+pub struct Pattern(String);
+
+impl Pattern {
+    pub fn matches(&self, text: &str) -> bool {
+        self.0.split('*').try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+    }
+}
+
+impl From<&str> for Pattern {
+    fn from(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}

@@ -1,0 +1,63 @@
+//! OpenMP cases run on the CPU device, through the real libomptarget: buffers are separate and copies are real.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use libtest_mimic::Trial;
+
+use crate::build::Build;
+use crate::case::Case;
+use crate::support::{Run, llvm_library_folder};
+
+const ENVIRONMENTS: [&[(&str, &str)]; 3] = [
+    &[("OMP_NUM_THREADS", "1"), ("KMP_TEAMS_THREAD_LIMIT", "1")],
+    &[("OMP_NUM_THREADS", "2")],
+    // The runtime reuses freed device blocks, which would hide a copy that was wrongly dropped.
+    &[("OMP_NUM_THREADS", "2"), ("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0"), ("MALLOC_PERTURB_", "165")],
+];
+
+pub fn trials() -> Result<Vec<Trial>> {
+    let mut trials = Vec::new();
+    for (group, levels) in [("openmp/hazards", &["O0", "O2", "O3"][..]), ("openmp/passes", &["O3"])] {
+        for case in Case::all_in(group)? {
+            trials.extend(levels.iter().map(|level| case.trial(level, |case, folder| check(case, folder, level))));
+        }
+    }
+    Ok(trials)
+}
+
+fn check(case: &Case, folder: &Path, level: &str) -> Result<()> {
+    let flags = vec![format!("-{level}"), "-fopenmp".into(), "-fopenmp-targets=x86_64-pc-linux-gnu".into()];
+    let mut build = Build::new(case, folder, flags);
+    build.compile()?;
+    let program = build.link("program", &[format!("-Wl,-rpath,{}", llvm_library_folder().display())])?;
+
+    for environment in ENVIRONMENTS {
+        let output = offloading(&program).envs(environment.iter().copied()).succeed()?;
+        case.check_output(&output).with_context(|| format!("with {environment:?}"))?;
+    }
+    if level == "O3" {
+        build.report.check(&case.directives.remarks)?;
+        case.directives.check_launches(launch_log(&program)?.lines().filter_map(launched_symbol))?;
+    }
+    Ok(())
+}
+
+fn offloading(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.env("OMP_TARGET_OFFLOAD", "mandatory");
+    command
+}
+
+/// Runs the program with libomptarget's log of kernel launches turned on.
+fn launch_log(program: &Path) -> Result<String> {
+    let output = offloading(program).env("LIBOMPTARGET_INFO", "16").env("OMP_NUM_THREADS", "2").finish()?;
+    let log = String::from_utf8_lossy(&output.stderr).into_owned();
+    ensure!(output.status.success(), "the program failed ({})\n{log}", output.status);
+    Ok(log)
+}
+
+fn launched_symbol(log_line: &str) -> Option<&str> {
+    log_line.split_once("Launching kernel ")?.1.split_whitespace().next()
+}

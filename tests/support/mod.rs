@@ -1,0 +1,95 @@
+//! What the test targets have in common: finding tools, running commands and scratch folders.
+
+#![allow(dead_code, reason = "each test target uses only a part of this module")]
+
+use std::env;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// A command that takes longer than this has hung.
+const TIME_LIMIT: Duration = Duration::from_secs(300);
+
+static LLVM_PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
+    let prefix = Command::new("llvm-config-22").arg("--prefix").succeed();
+    prefix.expect("LLVM 22 is needed; `make test` installs it").trim().into()
+});
+
+/// The `hetlink` binary under test.
+pub fn hetlink() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_hetlink"))
+}
+
+/// The path of one of LLVM 22's tools, such as `clang`.
+pub fn llvm_tool(name: &str) -> PathBuf {
+    LLVM_PREFIX.join("bin").join(name)
+}
+
+/// The folder of LLVM 22's libraries, which holds the OpenMP runtime.
+pub fn llvm_library_folder() -> PathBuf {
+    LLVM_PREFIX.join("lib")
+}
+
+/// The root of the CUDA toolkit.
+pub fn cuda_path() -> Result<PathBuf> {
+    let path = env::var_os("CUDA_PATH").map(PathBuf::from);
+    path.context("CUDA_PATH is not set: point it at a CUDA toolkit, or run `make test`, which installs one")
+}
+
+/// A path under the `tests` folder.
+pub fn tests_path(relative: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(relative)
+}
+
+/// Runs `test` in a new, empty folder, which is kept for inspection only if the test fails.
+pub fn in_scratch_folder<T>(test: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let folder = tempfile::Builder::new().prefix("scratch-").tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    test(folder.path()).with_context(|| format!("the files are kept in {}", folder.keep().display()))
+}
+
+/// Running a command to its end, under a time limit.
+pub trait Run {
+    /// Returns the command's status and what it printed, whether or not it succeeded.
+    fn finish(&mut self) -> Result<Output>;
+
+    /// Returns the command's standard output, or an error with all that it printed.
+    fn succeed(&mut self) -> Result<String>;
+}
+
+impl Run for Command {
+    fn finish(&mut self) -> Result<Output> {
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        self.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        let mut child = self.spawn().with_context(|| format!("cannot start {self:?}"))?;
+        let deadline = Instant::now() + TIME_LIMIT;
+        while Instant::now() < deadline {
+            if let Some(status) = child.try_wait()? {
+                return Ok(Output { status, stdout: contents(stdout)?, stderr: contents(stderr)? });
+            }
+            sleep(Duration::from_millis(5));
+        }
+        child.kill()?;
+        child.wait()?;
+        bail!("{self:?} did not finish in {TIME_LIMIT:?}")
+    }
+
+    fn succeed(&mut self) -> Result<String> {
+        let Output { status, stdout, stderr } = self.finish()?;
+        let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+        ensure!(status.success(), "{self:?} failed ({status})\n{stdout}{stderr}");
+        Ok(stdout.into_owned())
+    }
+}
+
+fn contents(mut file: File) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
