@@ -1,1 +1,4 @@
 //! Optimises offloading programs across the boundary between host and device.
+
+pub mod llvm;
+pub mod module;

@@ -1,0 +1,156 @@
+// Forwards to the parts of LLVM that its C API hides. No decision is made here.
+// `src/llvm/native.rs` declares these functions, with LLVM's C handles in place of the pointers.
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+struct FunctionAnalyses {
+  TargetLibraryInfoImpl LibraryImpl;
+  TargetLibraryInfo Library;
+  AssumptionCache Assumptions;
+  DominatorTree Dominators;
+  LoopInfo Loops;
+  ScalarEvolution Evolution;
+
+  explicit FunctionAnalyses(Function &F)
+      : LibraryImpl(F.getParent()->getTargetTriple()), Library(LibraryImpl), Assumptions(F), Dominators(F),
+        Loops(Dominators), Evolution(F, Library, Assumptions, Dominators, Loops) {}
+};
+
+extern "C" {
+
+bool hetlinkIsThinLTO(const char *Bytes, size_t Size) {
+  auto Info = expectedToOptional(getBitcodeLTOInfo(MemoryBufferRef(StringRef(Bytes, Size), "")));
+  return Info && Info->IsThinLTO;
+}
+
+void hetlinkEraseNamedMetadata(NamedMDNode *N) { N->eraseFromParent(); }
+
+bool hetlinkIsInterposable(GlobalValue *G) { return G->isInterposable(); }
+
+void hetlinkKeepAlive(GlobalValue *G) { appendToCompilerUsed(*G->getParent(), G); }
+
+void hetlinkEraseGlobal(GlobalValue *G) {
+  removeFromUsedLists(*G->getParent(), [&](Constant *C) { return C == G; });
+  G->removeDeadConstantUsers();
+  G->replaceAllUsesWith(PoisonValue::get(G->getType()));
+  G->eraseFromParent();
+}
+
+void hetlinkSetInitialiser(GlobalVariable *V, Constant *C) { V->replaceInitializer(C); }
+
+void hetlinkDropBody(Function *F) { F->dropAllReferences(); }
+
+void hetlinkDetachInstruction(Instruction *I) {
+  I->removeFromParent();
+  I->dropAllReferences();
+}
+
+Function *hetlinkCloneFunction(Function *F, const bool *KeepParameter) {
+  ValueToValueMapTy Map;
+  for (Argument &A : F->args())
+    if (!KeepParameter[A.getArgNo()])
+      Map[&A] = PoisonValue::get(A.getType());
+  return CloneFunction(F, Map);
+}
+
+GlobalVariable *hetlinkCloneVariable(GlobalVariable *V) {
+  auto *New = new GlobalVariable(*V->getParent(), V->getValueType(), V->isConstant(), V->getLinkage(),
+                                 V->hasInitializer() ? V->getInitializer() : nullptr, "", nullptr,
+                                 V->getThreadLocalMode(), V->getAddressSpace());
+  New->copyAttributesFrom(V);
+  return New;
+}
+
+bool hetlinkInlineCall(CallBase *Call) {
+  InlineFunctionInfo Info;
+  return InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess();
+}
+
+bool hetlinkIsInlineViable(Function *F) { return isInlineViable(*F).isSuccess(); }
+
+CallBase *hetlinkVersionCall(CallBase *Call, Value *Condition) {
+  CallBase &New = versionCallSite(*Call, Call->getCalledOperand(), nullptr);
+  cast<BranchInst>(New.getParent()->getSinglePredecessor()->getTerminator())->setCondition(Condition);
+  return &New;
+}
+
+void hetlinkForbidContraction(Instruction *I) { I->setHasAllowContract(false); }
+
+bool hetlinkMayRead(Instruction *I) { return I->mayReadFromMemory(); }
+
+bool hetlinkMayWrite(Instruction *I) { return I->mayWriteToMemory(); }
+
+bool hetlinkOnlyAccessesArguments(CallBase *Call) { return Call->onlyAccessesInaccessibleMemOrArgMem(); }
+
+bool hetlinkOnlyReadsArgument(CallBase *Call, unsigned N) { return Call->onlyReadsMemory(N); }
+
+bool hetlinkCapturesArgument(CallBase *Call, unsigned N) { return !Call->doesNotCapture(N); }
+
+Value *hetlinkStripOffset(Value *V, const DataLayout *Layout, int64_t *Offset) {
+  return GetPointerBaseWithConstantOffset(V, *Offset, *Layout);
+}
+
+Constant *hetlinkFoldLoad(Constant *C, Type *T, uint64_t Offset, const DataLayout *Layout) {
+  return ConstantFoldLoadFromConst(C, T, APInt(64, Offset), *Layout);
+}
+
+Constant *hetlinkFoldInstruction(Instruction *I, Constant **Operands) {
+  return ConstantFoldInstOperands(I, ArrayRef(Operands, I->getNumOperands()), I->getDataLayout(), nullptr,
+                                  /*AllowNonDeterministic=*/false);
+}
+
+FunctionAnalyses *hetlinkAnalyse(Function *F) { return new FunctionAnalyses(*F); }
+
+void hetlinkDisposeAnalyses(FunctionAnalyses *A) { delete A; }
+
+bool hetlinkDominates(FunctionAnalyses *A, Instruction *First, Instruction *Second) {
+  return A->Dominators.dominates(First, Second);
+}
+
+bool hetlinkIsNonNegative(FunctionAnalyses *A, Value *V) {
+  return A->Evolution.isKnownNonNegative(A->Evolution.getSCEV(V));
+}
+
+Loop *hetlinkLoopOf(FunctionAnalyses *A, BasicBlock *B) { return A->Loops.getLoopFor(B); }
+
+Loop *hetlinkLoopParent(Loop *L) { return L->getParentLoop(); }
+
+BasicBlock *const *hetlinkLoopBlocks(Loop *L, size_t *Count) {
+  *Count = L->getNumBlocks();
+  return L->getBlocks().data();
+}
+
+bool hetlinkLoopIsInnermost(Loop *L) { return L->isInnermost(); }
+
+unsigned hetlinkLoopTripCount(FunctionAnalyses *A, Loop *L) { return A->Evolution.getSmallConstantTripCount(L); }
+
+bool hetlinkLoopHasUnrollHint(Loop *L) { return hasUnrollTransformation(L) != TM_Unspecified; }
+
+void hetlinkLoopAddHint(Loop *L, const char *Name, unsigned Value) { addStringMetadataToLoop(L, Name, Value); }
+
+bool hetlinkLoopStep(FunctionAnalyses *A, Loop *L, Value *V, int64_t *Step) {
+  const SCEV *S = A->Evolution.getSCEV(V);
+  if (A->Evolution.isLoopInvariant(S, L))
+    return *Step = 0, true;
+  auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S);
+  if (!Recurrence || Recurrence->getLoop() != L)
+    return false;
+  auto *C = dyn_cast<SCEVConstant>(Recurrence->getStepRecurrence(A->Evolution));
+  return C && (*Step = C->getAPInt().getSExtValue(), true);
+}
+}

@@ -1,0 +1,86 @@
+// The pass plugin that hetlink loads into clang and lld. It sends the module to hetlink, waits, and does as it is
+// told. `src/driver/exchange.rs` is the other end, and describes the messages.
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Linker/IRMover.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace {
+
+ExitOnError OrExit("hetlink: error: cannot exchange the module: ");
+
+std::unique_ptr<MemoryBuffer> ask(const Module &M, const char *Path) {
+  sockaddr_un Address{AF_UNIX, {}};
+  strncpy(Address.sun_path, Path, sizeof Address.sun_path - 1);
+  int Socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (connect(Socket, reinterpret_cast<sockaddr *>(&Address), sizeof Address))
+    OrExit(errorCodeToError(errnoAsErrorCode()));
+  {
+    raw_fd_ostream Out(Socket, /*shouldClose=*/false);
+    WriteBitcodeToFile(M, Out, /*ShouldPreserveUseListOrder=*/true);
+  }
+  shutdown(Socket, SHUT_WR);
+  auto Reply = OrExit(errorOrToExpected(MemoryBuffer::getOpenFile(Socket, "reply", -1)));
+  close(Socket);
+  return Reply;
+}
+
+// The caller keeps pointers to M, so it is emptied and filled again.
+void replace(Module &M, MemoryBufferRef Bitcode) {
+  M.getContext().disableDebugTypeODRUniquing();
+  std::unique_ptr<Module> New = OrExit(parseBitcodeFile(Bitcode, M.getContext()));
+  M.dropAllReferences();
+  for (GlobalValue &G : make_early_inc_range(M.global_values())) {
+    G.removeDeadConstantUsers();
+    G.eraseFromParent();
+  }
+  for (NamedMDNode &N : make_early_inc_range(M.named_metadata()))
+    M.eraseNamedMetadata(&N);
+  M.getComdatSymbolTable().clear();
+  M.setModuleInlineAsm("");
+
+  std::vector<GlobalValue *> Definitions;
+  for (GlobalValue &G : New->global_values())
+    if (!G.isDeclaration())
+      Definitions.push_back(&G);
+  OrExit(IRMover(M).move(std::move(New), Definitions, nullptr, /*IsPerformingImport=*/false));
+}
+
+struct Exchange : PassInfoMixin<Exchange> {
+  const char *Path;
+
+  static bool isRequired() { return true; }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    std::unique_ptr<MemoryBuffer> Reply = ask(M, Path);
+    if (Reply->getBuffer() == "keep")
+      return PreservedAnalyses::all();
+    if (Reply->getBuffer() == "stop" || Reply->getBuffer().empty())
+      _exit(Reply->getBuffer().empty());
+    Analyses.invalidate(M, PreservedAnalyses::none());
+    replace(M, *Reply);
+    return PreservedAnalyses::none();
+  }
+};
+
+void addPasses(PassBuilder &Builder) {
+  if (const char *Path = getenv("HETLINK_LINK_SOCKET"))
+    Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
+        [=](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(Exchange{{}, Path}); });
+  if (const char *Path = getenv("HETLINK_COMPILE_SOCKET"))
+    Builder.registerOptimizerEarlyEPCallback(
+        [=](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) { Passes.addPass(Exchange{{}, Path}); });
+}
+
+} // namespace
+
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() { return {LLVM_PLUGIN_API_VERSION, "hetlink", "1", addPasses}; }

@@ -1,0 +1,138 @@
+//! Functions, their parameters and their blocks.
+
+use std::marker::PhantomData;
+
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+
+use super::native::*;
+use super::value::refine;
+use super::{Call, Global, Instruction, Module, Value, walk};
+
+refine! {
+    /// A function, defined or declared.
+    Function: Global
+}
+
+refine! {
+    /// A function's parameter.
+    Parameter: Value
+}
+
+impl<'m> Function<'m> {
+    /// The parameters.
+    pub fn parameters(self) -> impl Iterator<Item = Parameter<'m>> {
+        walk(unsafe { LLVMGetFirstParam(self.raw) }, LLVMGetNextParam).map(Parameter::new)
+    }
+
+    /// One parameter, if there are that many.
+    pub fn parameter(self, index: usize) -> Option<Parameter<'m>> {
+        (index < self.parameter_count()).then(|| Parameter::new(unsafe { LLVMGetParam(self.raw, index as u32) }))
+    }
+
+    /// How many parameters there are.
+    pub fn parameter_count(self) -> usize {
+        unsafe { LLVMCountParams(self.raw) as usize }
+    }
+
+    /// The blocks, the entry first.
+    pub fn blocks(self) -> impl Iterator<Item = Block<'m>> {
+        walk(unsafe { LLVMGetFirstBasicBlock(self.raw) }, LLVMGetNextBasicBlock).map(Block::new)
+    }
+
+    /// The instructions of every block.
+    pub fn instructions(self) -> impl Iterator<Item = Instruction<'m>> {
+        self.blocks().flat_map(Block::instructions)
+    }
+
+    /// The calls that this function makes.
+    pub fn calls(self) -> impl Iterator<Item = Call<'m>> {
+        self.instructions().filter_map(|instruction| instruction.as_call())
+    }
+
+    /// The direct calls to this function.
+    pub fn callers(self) -> impl Iterator<Item = Call<'m>> {
+        let is_callee = |user: Value<'m>, index| index + 1 == user.operand_count();
+        self.uses().into_iter().rev().filter_map(move |at| at.user.as_call().filter(|_| is_callee(at.user, at.index)))
+    }
+
+    /// Whether this is one of LLVM's intrinsics.
+    pub fn is_intrinsic(self) -> bool {
+        unsafe { LLVMGetIntrinsicID(self.raw) != 0 }
+    }
+
+    /// Whether the body is known, and holds nothing that ties it to this one function.
+    pub fn can_be_inlined(self) -> bool {
+        self.is_final() && unsafe { hetlinkIsInlineViable(self.raw) }
+    }
+
+    /// Adds a copy of this definition.
+    pub fn duplicate(self, name: &str) -> Self {
+        self.duplicate_keeping(name, &vec![true; self.parameter_count()])
+    }
+
+    /// Adds a copy of this definition that has only some of the parameters. Uses of the others become poison.
+    pub fn duplicate_keeping(self, name: &str, keep: &[bool]) -> Self {
+        assert!(self.is_definition() && keep.len() == self.parameter_count());
+        let copy = Self::new(unsafe { hetlinkCloneFunction(self.raw, keep.as_ptr()) });
+        copy.set_name(name);
+        copy
+    }
+}
+
+impl<'m> Parameter<'m> {
+    /// The function that has this parameter.
+    pub fn function(self) -> Function<'m> {
+        Function::new(unsafe { LLVMGetParamParent(self.raw) })
+    }
+
+    /// The position, from 0.
+    pub fn index(self) -> usize {
+        self.function().parameters().take_while(|&other| other != self).count()
+    }
+}
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Block<'m> {
+    pub(super) raw: LLVMBasicBlockRef,
+    module: PhantomData<&'m Module>,
+}
+
+impl<'m> Block<'m> {
+    pub(super) fn new(raw: LLVMBasicBlockRef) -> Self {
+        Self { raw, module: PhantomData }
+    }
+
+    /// The function that holds this block.
+    pub fn function(self) -> Function<'m> {
+        Function::new(unsafe { LLVMGetBasicBlockParent(self.raw) })
+    }
+
+    /// The instructions, in order.
+    pub fn instructions(self) -> impl Iterator<Item = Instruction<'m>> {
+        walk(unsafe { LLVMGetFirstInstruction(self.raw) }, LLVMGetNextInstruction).map(Instruction::new)
+    }
+
+    /// The instruction that ends the block.
+    ///
+    /// # Panics
+    /// If the block is still being built.
+    pub fn terminator(self) -> Instruction<'m> {
+        let terminator = Value::nullable(unsafe { LLVMGetBasicBlockTerminator(self.raw) });
+        terminator.and_then(Value::as_instruction).expect("a finished block has a terminator")
+    }
+
+    /// The blocks that this one can jump to.
+    pub fn successors(self) -> impl Iterator<Item = Self> {
+        let terminator = self.terminator().raw;
+        (0..unsafe { LLVMGetNumSuccessors(terminator) })
+            .map(move |index| Self::new(unsafe { LLVMGetSuccessor(terminator, index) }))
+    }
+
+    /// The blocks that can jump to this one.
+    pub fn predecessors(self) -> Vec<Self> {
+        let uses = Value::new(unsafe { LLVMBasicBlockAsValue(self.raw) }).uses();
+        uses.iter().filter_map(|at| at.user.as_instruction()).map(Instruction::block).collect()
+    }
+}

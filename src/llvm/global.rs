@@ -1,0 +1,142 @@
+//! Symbols and global variables.
+
+use std::ffi::CStr;
+
+use llvm_sys::core::*;
+use llvm_sys::{LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility, comdat};
+
+use super::native::*;
+use super::value::refine;
+use super::{Type, Value, c_string};
+
+refine! {
+    /// A function, variable, alias or ifunc.
+    Global: Value
+}
+
+refine! {
+    /// A global variable.
+    Variable: Global
+}
+
+/// The linkages that hetlink gives to symbols.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Linkage {
+    /// Other objects can name it.
+    External,
+    /// Other objects can name it, and may hold an equal definition.
+    WeakOdr,
+    /// Only this module can name it.
+    Internal,
+    /// Only this module can name it, and it is left out of the symbol table.
+    Private,
+}
+
+impl<'m> Global<'m> {
+    /// Whether this module has the body or initialiser.
+    pub fn is_definition(self) -> bool {
+        unsafe { LLVMIsDeclaration(self.raw) == 0 }
+    }
+
+    /// Whether this module has the body or initialiser, and no different one can take its place.
+    pub fn is_final(self) -> bool {
+        self.is_definition() && !unsafe { hetlinkIsInterposable(self.raw) }
+    }
+
+    /// Whether only this module can name the symbol.
+    pub fn is_local(self) -> bool {
+        matches!(
+            unsafe { LLVMGetLinkage(self.raw) },
+            LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
+        )
+    }
+
+    /// Sets the linkage, and takes the symbol out of its comdat.
+    pub fn set_linkage(self, linkage: Linkage) {
+        let raw = match linkage {
+            Linkage::External => LLVMLinkage::LLVMExternalLinkage,
+            Linkage::WeakOdr => LLVMLinkage::LLVMWeakODRLinkage,
+            Linkage::Internal => LLVMLinkage::LLVMInternalLinkage,
+            Linkage::Private => LLVMLinkage::LLVMPrivateLinkage,
+        };
+        unsafe { LLVMSetLinkage(self.raw, raw) };
+        if self.is_a(LLVMIsAGlobalObject) {
+            unsafe { comdat::LLVMSetComdat(self.raw, std::ptr::null_mut()) };
+        }
+    }
+
+    /// Exports the symbol in the way that offload runtimes look for kernels.
+    pub fn export(self) {
+        self.set_linkage(Linkage::WeakOdr);
+        unsafe { LLVMSetVisibility(self.raw, LLVMVisibility::LLVMProtectedVisibility) }
+    }
+
+    /// The section, or an empty string.
+    pub fn section(self) -> String {
+        let section = unsafe { LLVMGetSection(self.raw) };
+        if section.is_null() {
+            String::new()
+        } else {
+            unsafe { CStr::from_ptr(section) }.to_string_lossy().into_owned()
+        }
+    }
+
+    /// The type of what the symbol holds. The symbol's own type is a pointer.
+    pub fn content_type(self) -> Type<'m> {
+        Type::new(unsafe { LLVMGlobalGetValueType(self.raw) })
+    }
+
+    /// Stops the optimiser from removing the symbol.
+    pub fn keep_alive(self) {
+        unsafe { hetlinkKeepAlive(self.raw) }
+    }
+}
+
+impl<'m> Variable<'m> {
+    /// The initialiser, if this is a definition.
+    pub fn initialiser(self) -> Option<Value<'m>> {
+        Value::nullable(unsafe { LLVMGetInitializer(self.raw) })
+    }
+
+    /// Sets the initialiser, which may have a new type.
+    pub fn set_initialiser(self, constant: Value<'m>) {
+        assert!(constant.is_constant() && constant.ty().context() == self.ty().context());
+        unsafe { hetlinkSetInitialiser(self.raw, constant.raw) }
+    }
+
+    /// Whether something outside the module, such as a runtime, may set the contents.
+    pub fn is_externally_initialised(self) -> bool {
+        unsafe { LLVMIsExternallyInitialized(self.raw) != 0 }
+    }
+
+    /// The contents, if they are the same throughout every run.
+    pub fn constant_contents(self) -> Option<Value<'m>> {
+        let is_constant = unsafe { LLVMIsGlobalConstant(self.raw) } != 0;
+        self.initialiser().filter(|_| is_constant && self.is_final() && !self.is_externally_initialised())
+    }
+
+    /// Promises that the variable always holds its initialiser.
+    pub fn make_constant(self) {
+        unsafe {
+            LLVMSetGlobalConstant(self.raw, 1);
+            LLVMSetExternallyInitialized(self.raw, 0);
+        }
+    }
+
+    /// Lets the variable share its address with an equal one.
+    pub fn allow_merging(self) {
+        unsafe { LLVMSetUnnamedAddress(self.raw, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr) }
+    }
+
+    /// Sets the section.
+    pub fn set_section(self, section: &str) {
+        unsafe { LLVMSetSection(self.raw, c_string(section).as_ptr()) }
+    }
+
+    /// Adds a copy with the same contents, linkage, section and alignment.
+    pub fn duplicate(self, name: &str) -> Self {
+        let copy = Self::new(unsafe { hetlinkCloneVariable(self.raw) });
+        copy.set_name(name);
+        copy
+    }
+}

@@ -1,0 +1,200 @@
+//! Instructions.
+
+use llvm_sys::core::*;
+use llvm_sys::{LLVMFastMathAllowContract, LLVMIntPredicate, LLVMOpcode};
+
+use super::native::*;
+use super::value::refine;
+use super::{Block, Function, Type, Value};
+
+refine! {
+    /// An instruction.
+    Instruction: Value
+}
+
+/// Declares an enum that mirrors one of LLVM's, with conversions both ways.
+macro_rules! mirror {
+    ($(#[$doc:meta])* $name:ident = $raw:ident { $($ours:ident = $theirs:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        #[allow(missing_docs)]
+        pub enum $name { $($ours,)* }
+
+        impl $name {
+            pub(super) fn from_raw(raw: $raw) -> Self {
+                match raw { $($raw::$theirs => Self::$ours,)* }
+            }
+
+            pub(super) fn raw(self) -> $raw {
+                match self { $(Self::$ours => $raw::$theirs,)* }
+            }
+        }
+    };
+}
+
+mirror! {
+    /// What an instruction does. `Offset` is `getelementptr`; the rest are named as in LLVM's language reference.
+    Opcode = LLVMOpcode {
+        Ret = LLVMRet, Br = LLVMBr, Switch = LLVMSwitch, IndirectBr = LLVMIndirectBr, Invoke = LLVMInvoke,
+        Unreachable = LLVMUnreachable, CallBr = LLVMCallBr, FNeg = LLVMFNeg, Add = LLVMAdd, FAdd = LLVMFAdd,
+        Sub = LLVMSub, FSub = LLVMFSub, Mul = LLVMMul, FMul = LLVMFMul, UDiv = LLVMUDiv, SDiv = LLVMSDiv,
+        FDiv = LLVMFDiv, URem = LLVMURem, SRem = LLVMSRem, FRem = LLVMFRem, Shl = LLVMShl, LShr = LLVMLShr,
+        AShr = LLVMAShr, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor, Alloca = LLVMAlloca, Load = LLVMLoad,
+        Store = LLVMStore, Offset = LLVMGetElementPtr, Trunc = LLVMTrunc, ZExt = LLVMZExt, SExt = LLVMSExt,
+        FPToUI = LLVMFPToUI, FPToSI = LLVMFPToSI, UIToFP = LLVMUIToFP, SIToFP = LLVMSIToFP, FPTrunc = LLVMFPTrunc,
+        FPExt = LLVMFPExt, PtrToInt = LLVMPtrToInt, PtrToAddr = LLVMPtrToAddr, IntToPtr = LLVMIntToPtr,
+        BitCast = LLVMBitCast, AddrSpaceCast = LLVMAddrSpaceCast, ICmp = LLVMICmp, FCmp = LLVMFCmp, Phi = LLVMPHI,
+        Call = LLVMCall, Select = LLVMSelect, UserOp1 = LLVMUserOp1, UserOp2 = LLVMUserOp2, VAArg = LLVMVAArg,
+        ExtractElement = LLVMExtractElement, InsertElement = LLVMInsertElement, ShuffleVector = LLVMShuffleVector,
+        ExtractValue = LLVMExtractValue, InsertValue = LLVMInsertValue, Freeze = LLVMFreeze, Fence = LLVMFence,
+        AtomicCmpXchg = LLVMAtomicCmpXchg, AtomicRMW = LLVMAtomicRMW, Resume = LLVMResume,
+        LandingPad = LLVMLandingPad, CleanupRet = LLVMCleanupRet, CatchRet = LLVMCatchRet, CatchPad = LLVMCatchPad,
+        CleanupPad = LLVMCleanupPad, CatchSwitch = LLVMCatchSwitch,
+    }
+}
+
+mirror! {
+    /// How `icmp` compares.
+    Comparison = LLVMIntPredicate {
+        Equal = LLVMIntEQ, NotEqual = LLVMIntNE,
+        UnsignedGreater = LLVMIntUGT, UnsignedAtLeast = LLVMIntUGE, UnsignedLess = LLVMIntULT, UnsignedAtMost = LLVMIntULE,
+        SignedGreater = LLVMIntSGT, SignedAtLeast = LLVMIntSGE, SignedLess = LLVMIntSLT, SignedAtMost = LLVMIntSLE,
+    }
+}
+
+impl Opcode {
+    /// Whether this is an integer division or remainder.
+    pub fn is_division(self) -> bool {
+        matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
+    }
+}
+
+impl<'m> Instruction<'m> {
+    /// The block that holds this instruction.
+    ///
+    /// # Panics
+    /// If it has been erased.
+    pub fn block(self) -> Block<'m> {
+        let block = unsafe { LLVMGetInstructionParent(self.raw) };
+        assert!(!block.is_null(), "the instruction has been erased");
+        Block::new(block)
+    }
+
+    /// The function that holds this instruction.
+    pub fn function(self) -> Function<'m> {
+        self.block().function()
+    }
+
+    /// The instruction before this one in its block.
+    pub fn previous(self) -> Option<Self> {
+        self.block();
+        Value::nullable(unsafe { LLVMGetPreviousInstruction(self.raw) })?.as_instruction()
+    }
+
+    /// The instruction after this one in its block.
+    pub fn next(self) -> Option<Self> {
+        self.block();
+        Value::nullable(unsafe { LLVMGetNextInstruction(self.raw) })?.as_instruction()
+    }
+
+    /// Changes one operand to another value of the same type.
+    pub fn set_operand(self, index: usize, value: Value<'m>) {
+        assert!(self.operand(index).ty() == value.ty(), "{value:?} cannot be operand {index} of {self:?}");
+        unsafe { LLVMSetOperand(self.raw, index as u32, value.raw) }
+    }
+
+    /// Whether this may read memory.
+    pub fn may_read(self) -> bool {
+        unsafe { hetlinkMayRead(self.raw) }
+    }
+
+    /// Whether this may write memory.
+    pub fn may_write(self) -> bool {
+        unsafe { hetlinkMayWrite(self.raw) }
+    }
+
+    /// Whether the result depends on the operands alone, so that constant operands give a constant.
+    pub fn is_pure(self) -> bool {
+        let is_foldable = match self.as_call() {
+            Some(call) => {
+                call.callee().is_some_and(Function::is_intrinsic) && call.argument_count() > 0 && !call.is_convergent()
+            }
+            None => !self.is(Opcode::Phi) && !self.is(Opcode::Alloca) && !self.is(Opcode::LandingPad),
+        };
+        is_foldable && !self.ty().is_void() && !self.may_read() && !self.may_write()
+    }
+
+    /// The address, if this is a load, a store or an atomic update.
+    pub fn address(self) -> Option<Value<'m>> {
+        match self.opcode()? {
+            Opcode::Load | Opcode::AtomicRMW | Opcode::AtomicCmpXchg => Some(self.operand(0)),
+            Opcode::Store => Some(self.operand(1)),
+            _ => None,
+        }
+    }
+
+    /// The type that is moved, if this is a load or a store.
+    pub fn accessed_type(self) -> Option<Type<'m>> {
+        match self.opcode()? {
+            Opcode::Load => Some(self.ty()),
+            Opcode::Store => Some(self.operand(0).ty()),
+            _ => None,
+        }
+    }
+
+    /// Whether this is volatile, atomic or a fence: a sign that something else uses the memory at the same time.
+    pub fn is_ordered(self) -> bool {
+        unsafe { LLVMIsAtomic(self.raw) != 0 || (self.address().is_some() && LLVMGetVolatile(self.raw) != 0) }
+    }
+
+    /// Whether this is a load that is neither volatile nor atomic.
+    pub fn is_plain_load(self) -> bool {
+        self.is(Opcode::Load) && !self.is_ordered()
+    }
+
+    /// The condition, if this is a conditional branch, a switch or a select.
+    pub fn condition(self) -> Option<Value<'m>> {
+        let is_conditional =
+            self.is(Opcode::Switch) || self.is(Opcode::Select) || (self.is(Opcode::Br) && self.operand_count() == 3);
+        is_conditional.then(|| self.operand(0))
+    }
+
+    /// How this compares, if it is an `icmp`.
+    pub fn comparison(self) -> Option<Comparison> {
+        self.is(Opcode::ICmp).then(|| Comparison::from_raw(unsafe { LLVMGetICmpPredicate(self.raw) }))
+    }
+
+    /// Whether this is arithmetic that is marked as free of signed overflow.
+    pub fn never_wraps_signed(self) -> bool {
+        let has_flag = matches!(self.opcode(), Some(Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl));
+        has_flag && unsafe { LLVMGetNSW(self.raw) } != 0
+    }
+
+    /// Whether this floating-point operation may be fused with another.
+    pub fn may_contract(self) -> bool {
+        unsafe {
+            LLVMCanValueUseFastMathFlags(self.raw) != 0
+                && LLVMGetFastMathFlags(self.raw) & LLVMFastMathAllowContract != 0
+        }
+    }
+
+    /// Whether this floating-point operation may give a different result in any way but by being fused.
+    pub fn is_relaxed(self) -> bool {
+        let loose = llvm_sys::LLVMFastMathAllowReassoc | llvm_sys::LLVMFastMathApproxFunc;
+        unsafe { LLVMCanValueUseFastMathFlags(self.raw) != 0 && LLVMGetFastMathFlags(self.raw) & loose != 0 }
+    }
+
+    /// Forbids fusing this floating-point operation with another.
+    pub fn forbid_contraction(self) {
+        if self.may_contract() {
+            unsafe { hetlinkForbidContraction(self.raw) }
+        }
+    }
+
+    /// What this pure instruction gives for these constant operands. A call's last operand is its callee.
+    pub fn fold(self, operands: &[Value<'m>]) -> Option<Value<'m>> {
+        let fits = |(old, new): (Value<'m>, &Value<'m>)| new.is_constant() && old.ty() == new.ty();
+        assert!(operands.len() == self.operand_count() && self.operands().zip(operands).all(fits));
+        Value::nullable(unsafe { hetlinkFoldInstruction(self.raw, Value::raw_list(operands).as_ptr()) })
+    }
+}

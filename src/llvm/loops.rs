@@ -1,0 +1,139 @@
+//! The loops of a function, with LLVM's dominators and scalar evolution.
+
+use llvm_sys::core::LLVMIsAInstruction;
+
+use super::native::*;
+use super::{Block, Function, Instruction, Value, c_string, view};
+
+/// What LLVM's analyses say of one function. They go stale when its blocks or branches change.
+pub struct Loops<'m> {
+    raw: *mut Analyses,
+    function: Function<'m>,
+}
+
+impl<'m> Loops<'m> {
+    /// Analyses a definition.
+    pub fn of(function: Function<'m>) -> Self {
+        assert!(function.is_definition());
+        Self { raw: unsafe { hetlinkAnalyse(function.raw) }, function }
+    }
+
+    /// Every loop, in the order of their headers.
+    pub fn all(&self) -> impl Iterator<Item = Loop<'_, 'm>> {
+        self.function.blocks().filter_map(|block| self.around(block).filter(|found| found.header() == block))
+    }
+
+    /// The innermost loop that holds this block.
+    pub fn around(&self, block: Block<'m>) -> Option<Loop<'_, 'm>> {
+        Loop::new(self, unsafe { hetlinkLoopOf(self.raw, block.raw) })
+    }
+
+    /// Whether every path to `second` passes `first`.
+    pub fn dominates(&self, first: Instruction<'m>, second: Instruction<'m>) -> bool {
+        assert!(first.function() == self.function && second.function() == self.function);
+        unsafe { hetlinkDominates(self.raw, first.raw, second.raw) }
+    }
+
+    /// Whether this integer is proved never to be negative.
+    pub fn is_non_negative(&self, value: Value<'m>) -> bool {
+        value.ty().integer_bits().is_some()
+            && self.covers(value)
+            && unsafe { hetlinkIsNonNegative(self.raw, value.raw) }
+    }
+
+    fn covers(&self, value: Value<'m>) -> bool {
+        !value.is_a(LLVMIsAInstruction) || Instruction::new(value.raw).function() == self.function
+    }
+}
+
+impl Drop for Loops<'_> {
+    fn drop(&mut self) {
+        unsafe { hetlinkDisposeAnalyses(self.raw) }
+    }
+}
+
+/// A natural loop.
+#[derive(Clone, Copy)]
+pub struct Loop<'a, 'm> {
+    raw: *mut RawLoop,
+    loops: &'a Loops<'m>,
+}
+
+impl PartialEq for Loop<'_, '_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.raw == other.raw
+    }
+}
+
+impl<'a, 'm> Loop<'a, 'm> {
+    fn new(loops: &'a Loops<'m>, raw: *mut RawLoop) -> Option<Self> {
+        (!raw.is_null()).then_some(Self { raw, loops })
+    }
+
+    /// The block that every iteration starts in.
+    pub fn header(self) -> Block<'m> {
+        self.blocks().next().expect("a loop has a header")
+    }
+
+    /// The blocks, inner loops included, the header first.
+    pub fn blocks(self) -> impl Iterator<Item = Block<'m>> + use<'a, 'm> {
+        let mut count = 0;
+        let blocks: &'a [_] = unsafe { view(hetlinkLoopBlocks(self.raw, &mut count), count) };
+        blocks.iter().copied().map(Block::new)
+    }
+
+    /// The instructions, inner loops included.
+    pub fn instructions(self) -> impl Iterator<Item = Instruction<'m>> + use<'a, 'm> {
+        self.blocks().flat_map(Block::instructions)
+    }
+
+    /// The loop around this one.
+    pub fn parent(self) -> Option<Self> {
+        Self::new(self.loops, unsafe { hetlinkLoopParent(self.raw) })
+    }
+
+    /// This loop and those around it, from the inside out.
+    pub fn outwards(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |inner| inner.parent())
+    }
+
+    /// Whether the block is in this loop, or in one inside it.
+    pub fn contains(self, block: Block<'m>) -> bool {
+        self.loops.around(block).is_some_and(|inner| inner.outwards().any(|outer| outer == self))
+    }
+
+    /// Whether there is no loop inside this one.
+    pub fn is_innermost(self) -> bool {
+        unsafe { hetlinkLoopIsInnermost(self.raw) }
+    }
+
+    /// The branches that can leave the loop.
+    pub fn exits(self) -> impl Iterator<Item = Instruction<'m>> + use<'a, 'm> {
+        self.blocks().filter(move |block| block.successors().any(|next| !self.contains(next))).map(Block::terminator)
+    }
+
+    /// How many times the header runs, if that is a constant.
+    pub fn trip_count(self) -> Option<u32> {
+        Some(unsafe { hetlinkLoopTripCount(self.loops.raw, self.raw) }).filter(|&count| count != 0)
+    }
+
+    /// How much an integer or an address grows from one iteration to the next, if that is a constant.
+    pub fn step(self, value: Value<'m>) -> Option<i64> {
+        let mut step = 0;
+        let is_number = value.ty().is_pointer() || value.ty().integer_bits().is_some_and(|bits| bits <= 64);
+        (is_number
+            && self.loops.covers(value)
+            && unsafe { hetlinkLoopStep(self.loops.raw, self.raw, value.raw, &mut step) })
+        .then_some(step)
+    }
+
+    /// Whether the loop already says how it is to be unrolled.
+    pub fn has_unroll_hint(self) -> bool {
+        unsafe { hetlinkLoopHasUnrollHint(self.raw) }
+    }
+
+    /// Adds a hint such as `llvm.loop.unroll.count`.
+    pub fn add_hint(self, name: &str, value: u32) {
+        unsafe { hetlinkLoopAddHint(self.raw, c_string(name).as_ptr(), value) }
+    }
+}

@@ -1,0 +1,135 @@
+//! Metadata, and the source locations that it holds.
+
+use std::{fmt, ptr};
+
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+
+use super::{Context, Function, Instruction, Value, copy_text};
+
+/// A metadata node, string or value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Metadata<'m>(Value<'m>);
+
+impl<'m> Metadata<'m> {
+    fn new(context: Context<'m>, raw: LLVMMetadataRef) -> Self {
+        Self(Value::new(unsafe { LLVMMetadataAsValue(context.raw, raw) }))
+    }
+
+    fn raw(self) -> LLVMMetadataRef {
+        unsafe { LLVMValueAsMetadata(self.0.raw) }
+    }
+
+    /// A string.
+    pub fn text(context: Context<'m>, text: &str) -> Self {
+        Self::new(context, unsafe { LLVMMDStringInContext2(context.raw, text.as_ptr().cast(), text.len()) })
+    }
+
+    /// A constant.
+    pub fn constant(constant: Value<'m>) -> Self {
+        assert!(constant.is_constant());
+        Self(constant)
+    }
+
+    /// A node with these operands.
+    pub fn node(context: Context<'m>, operands: impl IntoIterator<Item = Self>) -> Self {
+        let mut operands: Vec<_> = operands.into_iter().map(Self::raw).collect();
+        Self::new(context, unsafe { LLVMMDNodeInContext2(context.raw, operands.as_mut_ptr(), operands.len()) })
+    }
+
+    /// The operands, if this is a node. Any of them may be null.
+    pub fn operands(self) -> Vec<Option<Self>> {
+        if !self.0.is_a(LLVMIsAMDNode) {
+            return Vec::new();
+        }
+        let mut operands = vec![ptr::null_mut(); unsafe { LLVMGetMDNodeNumOperands(self.0.raw) } as usize];
+        unsafe { LLVMGetMDNodeOperands(self.0.raw, operands.as_mut_ptr()) };
+        operands.into_iter().map(|operand| Value::nullable(operand).map(Self)).collect()
+    }
+
+    /// The text, if this is a string.
+    pub fn as_text(self) -> Option<String> {
+        let mut length = 0;
+        self.0
+            .is_a(LLVMIsAMDString)
+            .then(|| unsafe { copy_text(LLVMGetMDString(self.0.raw, &mut length), length as usize) })
+    }
+
+    /// The constant, if this is one.
+    pub fn as_value(self) -> Option<Value<'m>> {
+        self.0.is_constant().then_some(self.0)
+    }
+}
+
+fn kind(owner: Value<'_>, name: &str) -> u32 {
+    unsafe { LLVMGetMDKindIDInContext(owner.ty().context().raw, name.as_ptr().cast(), name.len() as u32) }
+}
+
+impl<'m> Instruction<'m> {
+    /// The node attached under this name, such as `tbaa`.
+    pub fn metadata(self, name: &str) -> Option<Metadata<'m>> {
+        Value::nullable(unsafe { LLVMGetMetadata(self.raw, kind(*self, name)) }).map(Metadata)
+    }
+
+    /// Attaches a node under this name.
+    pub fn set_metadata(self, name: &str, node: Metadata<'m>) {
+        assert!(node.0.is_a(LLVMIsAMDNode) && node.0.ty().context() == self.ty().context());
+        unsafe { LLVMSetMetadata(self.raw, kind(*self, name), node.0.raw) }
+    }
+
+    /// Adds operands to the list that is attached under this name.
+    pub fn extend_metadata(self, name: &str, operands: impl IntoIterator<Item = Metadata<'m>>) {
+        let old = self.metadata(name).map(Metadata::operands).unwrap_or_default();
+        self.set_metadata(name, Metadata::node(self.ty().context(), old.into_iter().flatten().chain(operands)));
+    }
+
+    /// Where this is in the source.
+    pub fn location(self) -> Option<Location> {
+        Location::of(*self)
+    }
+}
+
+impl<'m> Function<'m> {
+    /// The node attached under this name, such as `callback`.
+    pub fn metadata(self, name: &str) -> Option<Metadata<'m>> {
+        let (wanted, mut count) = (kind(self.value(), name), 0);
+        unsafe {
+            let entries = LLVMGlobalCopyAllMetadata(self.raw, &mut count);
+            let index = (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == wanted);
+            let node = index
+                .map(|index| Metadata::new(self.ty().context(), LLVMValueMetadataEntriesGetMetadata(entries, index)));
+            LLVMDisposeValueMetadataEntries(entries);
+            node
+        }
+    }
+
+    /// Where this is in the source.
+    pub fn location(self) -> Option<Location> {
+        Location::of(self.value())
+    }
+}
+
+/// A line of the user's source.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Debug, serde::Serialize)]
+pub struct Location {
+    /// The file, as the compiler was given it.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u32,
+}
+
+impl Location {
+    fn of(value: Value<'_>) -> Option<Self> {
+        let (line, mut length) = (unsafe { LLVMGetDebugLocLine(value.raw) }, 0);
+        (line != 0).then(|| Self {
+            file: unsafe { copy_text(LLVMGetDebugLocFilename(value.raw, &mut length), length as usize) },
+            line,
+        })
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)
+    }
+}

@@ -1,0 +1,47 @@
+//! The functions of `native/forward.cpp`.
+
+use std::ffi::c_char;
+
+use llvm_sys::prelude::*;
+use llvm_sys::target::LLVMTargetDataRef;
+
+pub enum Analyses {}
+pub enum RawLoop {}
+
+unsafe extern "C" {
+    pub fn hetlinkIsThinLTO(bytes: *const u8, size: usize) -> bool;
+    pub fn hetlinkEraseNamedMetadata(node: LLVMNamedMDNodeRef);
+    pub fn hetlinkIsInterposable(global: LLVMValueRef) -> bool;
+    pub fn hetlinkKeepAlive(global: LLVMValueRef);
+    pub fn hetlinkEraseGlobal(global: LLVMValueRef);
+    pub fn hetlinkSetInitialiser(variable: LLVMValueRef, constant: LLVMValueRef);
+    pub fn hetlinkDropBody(function: LLVMValueRef);
+    pub fn hetlinkDetachInstruction(instruction: LLVMValueRef);
+    pub fn hetlinkCloneFunction(function: LLVMValueRef, keep_parameter: *const bool) -> LLVMValueRef;
+    pub fn hetlinkCloneVariable(variable: LLVMValueRef) -> LLVMValueRef;
+    pub fn hetlinkInlineCall(call: LLVMValueRef) -> bool;
+    pub fn hetlinkIsInlineViable(function: LLVMValueRef) -> bool;
+    pub fn hetlinkVersionCall(call: LLVMValueRef, condition: LLVMValueRef) -> LLVMValueRef;
+    pub fn hetlinkForbidContraction(instruction: LLVMValueRef);
+    pub fn hetlinkMayRead(instruction: LLVMValueRef) -> bool;
+    pub fn hetlinkMayWrite(instruction: LLVMValueRef) -> bool;
+    pub fn hetlinkOnlyAccessesArguments(call: LLVMValueRef) -> bool;
+    pub fn hetlinkOnlyReadsArgument(call: LLVMValueRef, index: u32) -> bool;
+    pub fn hetlinkCapturesArgument(call: LLVMValueRef, index: u32) -> bool;
+    pub fn hetlinkStripOffset(pointer: LLVMValueRef, layout: LLVMTargetDataRef, offset: *mut i64) -> LLVMValueRef;
+    pub fn hetlinkFoldLoad(from: LLVMValueRef, ty: LLVMTypeRef, offset: u64, layout: LLVMTargetDataRef)
+    -> LLVMValueRef;
+    pub fn hetlinkFoldInstruction(instruction: LLVMValueRef, operands: *const LLVMValueRef) -> LLVMValueRef;
+    pub fn hetlinkAnalyse(function: LLVMValueRef) -> *mut Analyses;
+    pub fn hetlinkDisposeAnalyses(analyses: *mut Analyses);
+    pub fn hetlinkDominates(analyses: *mut Analyses, first: LLVMValueRef, second: LLVMValueRef) -> bool;
+    pub fn hetlinkIsNonNegative(analyses: *mut Analyses, value: LLVMValueRef) -> bool;
+    pub fn hetlinkLoopOf(analyses: *mut Analyses, block: LLVMBasicBlockRef) -> *mut RawLoop;
+    pub fn hetlinkLoopParent(inner: *mut RawLoop) -> *mut RawLoop;
+    pub fn hetlinkLoopBlocks(of: *mut RawLoop, count: *mut usize) -> *const LLVMBasicBlockRef;
+    pub fn hetlinkLoopIsInnermost(of: *mut RawLoop) -> bool;
+    pub fn hetlinkLoopTripCount(analyses: *mut Analyses, of: *mut RawLoop) -> u32;
+    pub fn hetlinkLoopHasUnrollHint(of: *mut RawLoop) -> bool;
+    pub fn hetlinkLoopAddHint(to: *mut RawLoop, name: *const c_char, value: u32);
+    pub fn hetlinkLoopStep(analyses: *mut Analyses, of: *mut RawLoop, value: LLVMValueRef, step: *mut i64) -> bool;
+}
