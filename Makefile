@@ -1,0 +1,31 @@
+# Each target first installs whatever it needs and this machine lacks (Debian 12), and says so.
+
+LLVM_PACKAGES := clang-22 clang-tools-22 lld-22 llvm-22 llvm-22-dev libomp-22-dev liboffload-22-dev g++
+TEST_PACKAGES := llvm-22-tools libclang-rt-22-dev libamdhip64-dev shellcheck
+
+HETLINK := $(or $(CARGO_TARGET_DIR),target)/release/hetlink
+WITH_CUDA := CUDA_PATH=$$(scripts/find-or-install-cuda) && export CUDA_PATH &&
+
+.PHONY: build demo test lint llvm-packages test-packages
+
+build: llvm-packages
+	cargo build --release
+
+# Builds an example with and without hetlink, and prints the speed-up.
+demo: build
+	@scripts/demo $(HETLINK) examples/low_pass_filter.c
+
+# Runs every check. No GPU is needed.
+test: lint
+	$(WITH_CUDA) cargo test
+
+lint: test-packages
+	cargo fmt --check
+	cargo clippy --all-targets -- -D warnings
+	shellcheck .ci/run scripts/*
+
+llvm-packages:
+	@scripts/install-packages $(LLVM_PACKAGES)
+
+test-packages:
+	@scripts/install-packages $(LLVM_PACKAGES) $(TEST_PACKAGES)
