@@ -6,7 +6,7 @@ TEST_PACKAGES := llvm-22-tools libclang-rt-22-dev libamdhip64-dev shellcheck
 HETLINK := $(or $(CARGO_TARGET_DIR),target)/release/hetlink
 WITH_CUDA := CUDA_PATH=$$(scripts/find-or-install-cuda) && export CUDA_PATH &&
 
-.PHONY: build demo test lint llvm-packages test-packages
+.PHONY: build demo test lint bench llvm-packages test-packages
 
 build: llvm-packages
 	cargo build --release
@@ -23,6 +23,10 @@ lint: test-packages
 	cargo fmt --check
 	cargo clippy --all-targets -- -D warnings
 	shellcheck .ci/run scripts/*
+
+# Times our OpenMP programs against stock full LTO. For example: make bench ARGS="facts --threads 2"
+bench: llvm-packages
+	cargo bench --bench programs -- $(ARGS)
 
 llvm-packages:
 	@scripts/install-packages $(LLVM_PACKAGES)
