@@ -3,10 +3,12 @@
 LLVM_PACKAGES := clang-22 clang-tools-22 lld-22 llvm-22 llvm-22-dev libomp-22-dev liboffload-22-dev g++
 TEST_PACKAGES := llvm-22-tools libclang-rt-22-dev libamdhip64-dev shellcheck
 
+GPU_ARCH ?= sm_90
+
 HETLINK := $(or $(CARGO_TARGET_DIR),target)/release/hetlink
 WITH_CUDA := CUDA_PATH=$$(scripts/find-or-install-cuda) && export CUDA_PATH &&
 
-.PHONY: build demo test lint bench llvm-packages test-packages
+.PHONY: build demo test lint bench gpu-bundle llvm-packages test-packages
 
 build: llvm-packages
 	cargo build --release
@@ -27,6 +29,10 @@ lint: test-packages
 # Times our OpenMP programs against stock full LTO. For example: make bench ARGS="facts --threads 2"
 bench: llvm-packages
 	cargo bench --bench programs -- $(ARGS)
+
+# Builds our CUDA programs with and without hetlink, to be checked and timed on another machine that has a GPU.
+gpu-bundle: build
+	$(WITH_CUDA) scripts/build-gpu-bundle $(HETLINK) $(GPU_ARCH) target/gpu-bundle
 
 llvm-packages:
 	@scripts/install-packages $(LLVM_PACKAGES)
