@@ -1,0 +1,43 @@
+// Just enough of HIP, under CUDA's names, to build the simpler cases for AMD GPUs with no ROCm installed.
+#pragma once
+
+#include <stddef.h>
+
+#define __global__ __attribute__((global))
+#define __device__ __attribute__((device))
+#define __host__ __attribute__((host))
+#define __shared__ __attribute__((shared))
+
+struct dim3 {
+  unsigned x, y, z;
+  constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+};
+
+#define BUILTIN_DIM3(name) \
+  dim3(__builtin_amdgcn_##name##_x(), __builtin_amdgcn_##name##_y(), __builtin_amdgcn_##name##_z())
+#define threadIdx BUILTIN_DIM3(workitem_id)
+#define blockIdx BUILTIN_DIM3(workgroup_id)
+#define blockDim BUILTIN_DIM3(workgroup_size)
+
+__device__ inline void __syncthreads() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+enum cudaError_t { cudaSuccess };
+enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost };
+
+#define cudaMalloc hipMalloc
+#define cudaFree hipFree
+#define cudaMemcpy hipMemcpy
+#define cudaGetLastError hipGetLastError
+
+extern "C" {
+cudaError_t hipMalloc(void **pointer, size_t size);
+cudaError_t hipFree(void *pointer);
+cudaError_t hipMemcpy(void *to, const void *from, size_t size, cudaMemcpyKind kind);
+cudaError_t hipGetLastError();
+cudaError_t hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared, void *stream);
+cudaError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0, void *stream = nullptr);
+}

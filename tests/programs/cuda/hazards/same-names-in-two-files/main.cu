@@ -1,0 +1,20 @@
+// Catches merging the device symbols of two files. Without -fgpu-rdc, each file has its own, even if not static.
+// targets: cuda hip
+#include "../../helpers.h"
+
+void run_other(int *out);
+
+__device__ __attribute__((noinline)) int step(int x) { return x + 1; }
+static __device__ int bias = 10;
+
+static __global__ void apply(int *out, int scale) { out[threadIdx.x] = step(threadIdx.x) * scale + bias++; }
+
+int main() {
+  int *out = sequence(1);
+  for (int round = 0; round < 2; round++) {
+    apply<<<1, 1>>>(out, 2);
+    show("main", out, 1);
+    run_other(out);
+    show("other", out, 1);
+  }
+}

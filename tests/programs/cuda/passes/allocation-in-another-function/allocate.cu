@@ -1,0 +1,3 @@
+#include "../../helpers.h"
+
+int *allocate(int count) { return sequence(count); }
