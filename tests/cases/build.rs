@@ -9,10 +9,17 @@ use crate::case::{Case, Role, Source};
 use crate::report::Report;
 use crate::support::{Run, hetlink, llvm_tool};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Compiler {
+    Stock,
+    Hetlink,
+}
+
 /// One build of a case.
 pub struct Build<'a> {
     case: &'a Case,
     folder: &'a Path,
+    compiler: Compiler,
     /// Flags for every clang command.
     flags: Vec<String>,
     /// What hetlink has reported, over all commands so far.
@@ -20,17 +27,17 @@ pub struct Build<'a> {
 }
 
 impl<'a> Build<'a> {
-    pub fn new(case: &'a Case, folder: &'a Path, flags: Vec<String>) -> Self {
-        Self { case, folder, flags, report: Report::default() }
+    pub fn new(case: &'a Case, folder: &'a Path, compiler: Compiler, flags: Vec<String>) -> Self {
+        Self { case, folder, compiler, flags, report: Report::default() }
     }
 
     /// Compiles every source to an object.
-    pub fn compile(&mut self) -> Result<()> {
+    pub fn compile(&mut self, compile_flags: &[String]) -> Result<()> {
         for source in &self.case.sources {
             let mut command = match (source.role, source.is_c()) {
                 (Role::Native, true) => optimising_gcc("gcc"),
                 (Role::Native, false) => optimising_gcc("g++"),
-                (_, is_c) => self.clang(is_c),
+                (_, is_c) => self.clang(is_c, compile_flags),
             };
             command.args((source.role == Role::Shared).then_some("-fPIC"));
             self.run(command.arg("-c").arg(&source.path).arg("-o").arg(source.object_name()))?;
@@ -39,7 +46,7 @@ impl<'a> Build<'a> {
     }
 
     /// Links the objects into a program, and returns its path.
-    pub fn link(&mut self, name: &str, link_flags: &[String]) -> Result<PathBuf> {
+    pub fn link(&mut self, link_flags: &[String]) -> Result<PathBuf> {
         let is_c = self.case.sources.iter().all(Source::is_c);
         let mut inputs = [self.objects(Role::Plain), self.objects(Role::Native)].concat();
 
@@ -50,22 +57,25 @@ impl<'a> Build<'a> {
         }
         let members = self.objects(Role::Shared);
         if !members.is_empty() {
-            self.run(self.clang(is_c).args(members).args(link_flags).args(["-shared", "-o", "libshared.so"]))?;
+            self.run(self.clang(is_c, &members).args(link_flags).args(["-shared", "-o", "libshared.so"]))?;
             inputs.extend(["-L.", "-lshared", "-Wl,-rpath,$ORIGIN"].map(String::from));
         }
-        self.run(self.clang(is_c).args(inputs).args(link_flags).args(["-lm", "-o", name]))?;
-        Ok(self.folder.join(name))
+        self.run(self.clang(is_c, &inputs).args(link_flags).args(["-lm", "-o", "program"]))?;
+        Ok(self.folder.join("program"))
     }
 
     fn objects(&self, role: Role) -> Vec<String> {
         self.case.sources.iter().filter(|source| source.role == role).map(Source::object_name).collect()
     }
 
-    fn clang(&self, is_c: bool) -> Command {
-        let mut command = hetlink();
-        command.arg("--report=report.json").args(&self.case.directives.options);
-        command.arg(llvm_tool(if is_c { "clang" } else { "clang++" }));
-        command.args(&self.flags).args(&self.case.directives.flags);
+    fn clang(&self, is_c: bool, arguments: &[String]) -> Command {
+        let clang = llvm_tool(if is_c { "clang" } else { "clang++" });
+        let mut command = Command::new(&clang);
+        if self.compiler == Compiler::Hetlink {
+            command = hetlink();
+            command.arg("--report=report.json").args(&self.case.directives.options).arg(clang);
+        }
+        command.args(&self.flags).args(&self.case.directives.flags).args(arguments);
         command
     }
 

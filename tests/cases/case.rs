@@ -82,7 +82,7 @@ impl Source {
             Some(("shared", _)) => Role::Shared,
             _ => Role::Plain,
         };
-        matches!(path.extension()?.to_str()?, "c" | "cpp" | "cu" | "hip").then_some(Self { path, role })
+        matches!(path.extension()?.to_str()?, "c" | "cpp" | "cu").then_some(Self { path, role })
     }
 
     pub fn is_c(&self) -> bool {

@@ -10,12 +10,24 @@
 //! | `// runs: SYMBOL` | A kernel with this symbol is launched; clones end in `_hetlink` and a number |
 //! | `// never-runs: SYMBOL` | No kernel with this symbol is launched |
 //!
-//! KERNEL (a demangled name), TEXT and SYMBOL are [`Pattern`]s. Checks hold for the `-O3` build through hetlink.
+//! These are for GPU cases only. Those about machine code apply to every matching kernel that is launched.
+//!
+//! | Directive | Meaning |
+//! |---|---|
+//! | `// targets: TARGET…` | How to build: any of `cuda` (the default), `cuda-rdc`, `hip` and `hip-rdc` |
+//! | `// architectures: NAME…` | What to build for besides `sm_90` and `gfx90a` |
+//! | `// no-store-in-loop: SYMBOL` | No innermost loop stores to global memory, though one does under stock clang |
+//! | `// sass-has: SYMBOL: TEXT` | Some NVIDIA instruction has this text |
+//! | `// sass-lacks: SYMBOL: TEXT` | No NVIDIA instruction has this text |
+//!
+//! KERNEL (a demangled name), TEXT and SYMBOL are [`Pattern`]s. Checks hold for the `-O3` builds through hetlink.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::gpu::target::Target;
 
 #[derive(Clone, Default)]
 pub struct Directives {
@@ -24,6 +36,10 @@ pub struct Directives {
     pub remarks: Vec<RemarkCheck>,
     runs: Vec<Pattern>,
     never_runs: Vec<Pattern>,
+    targets: Vec<Target>,
+    pub architectures: Vec<String>,
+    pub no_store_in_loop: Vec<Pattern>,
+    pub sass: Vec<SassCheck>,
 }
 
 impl Directives {
@@ -39,15 +55,29 @@ impl Directives {
                 "not-applied" => self.remarks.push(RemarkCheck::new(Verdict::NotApplied, value)),
                 "runs" => self.runs.push(value.into()),
                 "never-runs" => self.never_runs.push(value.into()),
+                "targets" => self.targets = words.map(|name| Target::named(&name)).collect::<Result<_>>()?,
+                "architectures" => self.architectures.extend(words),
+                "no-store-in-loop" => self.no_store_in_loop.push(value.into()),
+                "sass-has" | "sass-lacks" => {
+                    let (symbol, text) = value.split_once(": ").context("expected `SYMBOL: TEXT`")?;
+                    self.sass.push(SassCheck {
+                        symbol: symbol.into(),
+                        text: text.into(),
+                        is_present: key == "sass-has",
+                    });
+                }
                 _ => bail!("unknown directive `{key}`"),
             }
         }
         Ok(())
     }
 
+    pub fn targets(&self) -> Vec<Target> {
+        if self.targets.is_empty() { vec![Target::CUDA] } else { self.targets.clone() }
+    }
+
     /// Checks `runs` and `never-runs` against the symbols of the kernels that a run launched.
-    pub fn check_launches<'a>(&self, launched: impl Iterator<Item = &'a str>) -> Result<()> {
-        let launched: BTreeSet<_> = launched.collect();
+    pub fn check_launches(&self, launched: &BTreeSet<String>) -> Result<()> {
         let ran = |pattern: &Pattern| launched.iter().any(|symbol| pattern.matches(symbol));
         for pattern in &self.runs {
             ensure!(ran(pattern), "`{pattern}` should run, but the launches were {launched:#?}");
@@ -57,6 +87,11 @@ impl Directives {
         }
         Ok(())
     }
+}
+
+/// Reads the kernels' symbols from a log of launches, as libomptarget and the mock GPU write it.
+pub fn launched_symbols(log: &str) -> BTreeSet<String> {
+    log.split("Launching kernel ").skip(1).filter_map(|rest| rest.split_whitespace().next()).map(String::from).collect()
 }
 
 fn split_directive(line: &str) -> Option<(&str, &str)> {
@@ -89,6 +124,13 @@ impl RemarkCheck {
         };
         Self { verdict, pass: pass.into(), kernel, message: message.into() }
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct SassCheck {
+    pub symbol: Pattern,
+    pub text: Pattern,
+    pub is_present: bool,
 }
 
 /// Text to find anywhere in a string, where `*` stands for any run of characters.

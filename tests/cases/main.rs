@@ -7,6 +7,7 @@
 mod build;
 mod case;
 mod directives;
+mod gpu;
 mod openmp;
 mod report;
 #[path = "../support/mod.rs"]
@@ -18,5 +19,6 @@ use anyhow::Result;
 use libtest_mimic::Arguments;
 
 fn main() -> Result<ExitCode> {
-    Ok(libtest_mimic::run(&Arguments::from_args(), openmp::trials()?).exit_code())
+    let trials = openmp::trials()?.into_iter().chain(gpu::trials()?).collect();
+    Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }

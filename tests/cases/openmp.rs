@@ -6,8 +6,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
 
-use crate::build::Build;
+use crate::build::{Build, Compiler};
 use crate::case::Case;
+use crate::directives::launched_symbols;
 use crate::support::{Run, llvm_library_folder};
 
 const ENVIRONMENTS: [&[(&str, &str)]; 3] = [
@@ -29,9 +30,9 @@ pub fn trials() -> Result<Vec<Trial>> {
 
 fn check(case: &Case, folder: &Path, level: &str) -> Result<()> {
     let flags = vec![format!("-{level}"), "-fopenmp".into(), "-fopenmp-targets=x86_64-pc-linux-gnu".into()];
-    let mut build = Build::new(case, folder, flags);
-    build.compile()?;
-    let program = build.link("program", &[format!("-Wl,-rpath,{}", llvm_library_folder().display())])?;
+    let mut build = Build::new(case, folder, Compiler::Hetlink, flags);
+    build.compile(&[])?;
+    let program = build.link(&[format!("-Wl,-rpath,{}", llvm_library_folder().display())])?;
 
     for environment in ENVIRONMENTS {
         let output = offloading(&program).envs(environment.iter().copied()).succeed()?;
@@ -39,7 +40,7 @@ fn check(case: &Case, folder: &Path, level: &str) -> Result<()> {
     }
     if level == "O3" {
         build.report.check(&case.directives.remarks)?;
-        case.directives.check_launches(launch_log(&program)?.lines().filter_map(launched_symbol))?;
+        case.directives.check_launches(&launched_symbols(&launch_log(&program)?))?;
     }
     Ok(())
 }
@@ -56,8 +57,4 @@ fn launch_log(program: &Path) -> Result<String> {
     let log = String::from_utf8_lossy(&output.stderr).into_owned();
     ensure!(output.status.success(), "the program failed ({})\n{log}", output.status);
     Ok(log)
-}
-
-fn launched_symbol(log_line: &str) -> Option<&str> {
-    log_line.split_once("Launching kernel ")?.1.split_whitespace().next()
 }

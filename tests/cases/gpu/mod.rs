@@ -1,0 +1,117 @@
+//! CUDA and HIP cases run without a GPU.
+//!
+//! A plugin saves the device IR that reaches the code generator, so after hetlink's edits, and [`retarget`] turns it
+//! into a library for the CPU. The program's real host half, guards included, is linked against the runtime in `mock/`,
+//! which loads those libraries and checks each launch and each memory access. Last, the real GPU code is disassembled.
+//!
+//! Each case is also built by stock clang, which shows that its expectations are right and are not met by chance.
+//! The cases in `cuda/faults` are wrong on purpose, and show that the mock notices.
+
+mod fixtures;
+mod machine_code;
+mod retarget;
+pub mod target;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use anyhow::{Result, ensure};
+use libtest_mimic::Trial;
+
+use crate::build::{Build, Compiler};
+use crate::case::{Case, sorted_entries};
+use crate::directives::launched_symbols;
+use crate::support::{Run, llvm_tool};
+use machine_code::MachineCode;
+use target::Target;
+
+pub fn trials() -> Result<Vec<Trial>> {
+    let mut trials = Vec::new();
+    for case in [Case::all_in("cuda/hazards")?, Case::all_in("cuda/passes")?].concat() {
+        for (index, target) in case.directives.targets().into_iter().enumerate() {
+            // One stock build for each vendor is enough.
+            if index == 0 || !target.is_relocatable {
+                let variant = format!("stock-{}", target.name);
+                trials.push(case.trial(&variant, move |case, folder| check_stock(case, folder, target)));
+            }
+            trials.push(case.trial(target.name, move |case, folder| check_hetlink(case, folder, target)));
+        }
+    }
+    trials.extend(Case::all_in("cuda/faults")?.iter().map(|case| case.trial("stock-cuda", check_stock_rejected)));
+    Ok(trials)
+}
+
+fn check_hetlink(case: &Case, folder: &Path, target: Target) -> Result<()> {
+    let mut build = compile(case, folder, target, Compiler::Hetlink)?;
+    let launched = check_answer(case, &run_on_mock(&mut build, folder, target)?)?;
+    build.report.check(&case.directives.remarks)?;
+    case.directives.check_launches(&launched)?;
+
+    if let Some(flags) = target.real_runtime_flags()? {
+        build.link(&flags)?;
+    }
+    let code = MachineCode::of(&binaries(folder), target, &launched)?;
+    code.check_copies(target.architectures(&case.directives).len())?;
+    code.check(&case.directives)
+}
+
+fn check_stock(case: &Case, folder: &Path, target: Target) -> Result<()> {
+    let mut build = compile(case, folder, target, Compiler::Stock)?;
+    let launched = check_answer(case, &run_on_mock(&mut build, folder, target)?)?;
+    if !case.directives.no_store_in_loop.is_empty() {
+        MachineCode::of(&binaries(folder), target, &launched)?.check_stores_remain(&case.directives)?;
+    }
+    Ok(())
+}
+
+fn check_stock_rejected(case: &Case, folder: &Path) -> Result<()> {
+    let mut build = compile(case, folder, Target::CUDA, Compiler::Stock)?;
+    let output = run_on_mock(&mut build, folder, Target::CUDA)?;
+    ensure!(!output.status.success(), "the mock ran the program to its end");
+    let log = String::from_utf8(output.stderr)?;
+    case.check_output(log.split_once("rejected by the mock GPU: ").map_or(&log, |(_, reason)| reason))
+}
+
+fn compile<'a>(case: &'a Case, folder: &'a Path, target: Target, compiler: Compiler) -> Result<Build<'a>> {
+    let mut build = Build::new(case, folder, compiler, target.common_flags(&case.directives, compiler)?);
+    build.compile(&target.compile_flags()?)?;
+    Ok(build)
+}
+
+fn run_on_mock(build: &mut Build, folder: &Path, target: Target) -> Result<Output> {
+    let program = build.link(&target.mock_runtime_flags()?)?;
+    for module in embedded_modules(folder)? {
+        let retargeted = module.with_extension("cpu.ll");
+        fs::write(&retargeted, retarget::retarget_to_cpu(&fs::read_to_string(&module)?)?)?;
+        let mut clang = Command::new(llvm_tool("clang"));
+        clang.args(["-shared", "-fPIC", "-fverify-intermediate-code", "-Wl,-Bsymbolic", "-Wno-override-module"]);
+        clang.arg(retargeted).arg("-o").arg(module.with_extension("so")).succeed()?;
+    }
+    Command::new(program).current_dir(folder).finish()
+}
+
+/// Returns the symbols of the kernels that were launched.
+fn check_answer(case: &Case, output: &Output) -> Result<BTreeSet<String>> {
+    let (stdout, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    ensure!(output.status.success(), "the program failed ({})\n{stdout}{log}", output.status);
+    case.check_output(&stdout)?;
+    Ok(launched_symbols(&log))
+}
+
+/// The saved modules whose code is in the program. Others come from trial runs of a compiler or linker.
+fn embedded_modules(folder: &Path) -> Result<Vec<PathBuf>> {
+    let contents = binaries(folder).iter().map(fs::read).collect::<Result<Vec<_>, _>>()?.concat();
+    let contents = String::from_utf8_lossy(&contents);
+    let mut modules = sorted_entries(folder)?;
+    modules.retain(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.strip_suffix(".ll").is_some_and(|marker| contents.contains(marker))
+    });
+    Ok(modules)
+}
+
+fn binaries(folder: &Path) -> Vec<PathBuf> {
+    ["program", "libshared.so"].map(|name| folder.join(name)).into_iter().filter(|path| path.exists()).collect()
+}

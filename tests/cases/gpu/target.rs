@@ -1,0 +1,92 @@
+//! The ways to build a GPU case, and the flags for each.
+
+use anyhow::{Context, Result};
+
+use super::fixtures;
+use crate::build::Compiler;
+use crate::directives::Directives;
+use crate::support::cuda_path;
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub name: &'static str,
+    pub is_hip: bool,
+    /// Whether device code is linked across files, with `-fgpu-rdc`.
+    pub is_relocatable: bool,
+}
+
+impl Target {
+    pub const CUDA: Self = Self { name: "cuda", is_hip: false, is_relocatable: false };
+    const ALL: [Self; 4] = [
+        Self::CUDA,
+        Self { name: "cuda-rdc", is_hip: false, is_relocatable: true },
+        Self { name: "hip", is_hip: true, is_relocatable: false },
+        Self { name: "hip-rdc", is_hip: true, is_relocatable: true },
+    ];
+
+    pub fn named(name: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|target| target.name == name).with_context(|| format!("unknown target `{name}`"))
+    }
+
+    pub fn architectures(self, directives: &Directives) -> Vec<&str> {
+        let extra = directives.architectures.iter().filter(|name| name.starts_with("gfx") == self.is_hip);
+        extra.map(String::as_str).chain([if self.is_hip { "gfx90a" } else { "sm_90" }]).collect()
+    }
+
+    pub fn common_flags(self, directives: &Directives, compiler: Compiler) -> Result<Vec<String>> {
+        let mut flags = vec!["-O3".to_owned()];
+        flags.extend(self.architectures(directives).iter().map(|name| format!("--offload-arch={name}")));
+        if self.is_hip {
+            flags.extend(["-nogpuinc", "-nogpulib"].map(String::from));
+        } else {
+            flags.extend([format!("--cuda-path={}", cuda_path()?.display()), "-Wno-unknown-cuda-version".into()]);
+        }
+        flags.extend(self.is_relocatable.then(|| "-fgpu-rdc".into()));
+        // The mock needs all relocatable code in one module, which stock clang makes only if asked.
+        flags.extend((self.is_relocatable && compiler == Compiler::Stock).then(|| "-foffload-lto".into()));
+        Ok(flags)
+    }
+
+    pub fn compile_flags(self) -> Result<Vec<String>> {
+        let mut flags = Vec::from_iter(self.is_hip.then(|| "-xhip".to_owned()));
+        if !self.is_relocatable {
+            flags.push(format!("-fpass-plugin={}", fixtures::export_plugin()?.display()));
+        }
+        Ok(flags)
+    }
+
+    /// Link flags for a program that runs here.
+    pub fn mock_runtime_flags(self) -> Result<Vec<String>> {
+        let mock = fixtures::mock_runtime()?;
+        let folder = mock.parent().context("the mock has no folder")?;
+        let mut flags = vec![mock.display().to_string(), format!("-Wl,-rpath,{}", folder.display())];
+        if self.is_relocatable {
+            let option = if self.is_hip { "--load-pass-plugin" } else { "--plugin-opt=-load-pass-plugin" };
+            flags.extend(["-Xoffload-linker".into(), format!("{option}={}", fixtures::export_plugin()?.display())]);
+            flags.extend(self.device_link_flags()?);
+        }
+        Ok(flags)
+    }
+
+    /// Link flags for a program that runs on a GPU. There are none for HIP, whose runtime is not installed.
+    pub fn real_runtime_flags(self) -> Result<Option<Vec<String>>> {
+        if self.is_hip {
+            return Ok(None);
+        }
+        let toolkit = cuda_path()?;
+        let mut flags = Vec::from(["lib", "lib64"].map(|folder| format!("-L{}", toolkit.join(folder).display())));
+        flags.push("-lcudart_static".into());
+        if self.is_relocatable {
+            flags.extend(self.device_link_flags()?);
+        }
+        Ok(Some(flags))
+    }
+
+    fn device_link_flags(self) -> Result<Vec<String>> {
+        Ok(if self.is_hip {
+            vec!["--hip-link".into(), "-no-hip-rt".into()]
+        } else {
+            vec!["--offload-link".into(), format!("-Wl,--device-compiler=--cuda-path={}", cuda_path()?.display())]
+        })
+    }
+}
