@@ -58,6 +58,9 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
   mock::Range range = mock::find_allocation(reinterpret_cast<void *>(pointer)).value_or(mock::Range{});
   for (unsigned i = 0; i < count; i++) {
     switch (attributes[i]) {
+      case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        *static_cast<unsigned *>(results[i]) = range.start ? CU_MEMORYTYPE_DEVICE : 0;
+        break;
       case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *static_cast<char **>(results[i]) = range.start; break;
       case CU_POINTER_ATTRIBUTE_RANGE_SIZE: *static_cast<size_t *>(results[i]) = range.size; break;
       default: mock::reject("the mock does not know this pointer attribute");
