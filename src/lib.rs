@@ -2,3 +2,4 @@
 
 pub mod llvm;
 pub mod module;
+pub mod offload;

@@ -49,6 +49,16 @@ impl<'m> Builder<'m> {
         Value::new(unsafe { LLVMBuildAlloca(start.raw, ty.raw, UNNAMED) })
     }
 
+    /// An array on the stack that holds these elements.
+    pub fn array_on_stack(&self, element: Type<'m>, values: impl IntoIterator<Item = Value<'m>>) -> Value<'m> {
+        let values: Vec<_> = values.into_iter().collect();
+        let array = self.stack_slot(element.array(values.len()));
+        for (index, value) in (0..).zip(values) {
+            self.store(value, array, index * self.module.allocation_size(element).cast_signed());
+        }
+        array
+    }
+
     /// The address that is some bytes past another.
     pub fn offset(&self, pointer: Value<'m>, bytes: i64) -> Value<'m> {
         assert!(pointer.ty().is_pointer());

@@ -204,6 +204,18 @@ impl Module {
         }
     }
 
+    /// Puts the global named `new` in the place of the one named `old`, under that name.
+    pub fn replace_global(&mut self, old: &str, new: &str) {
+        if let Some((replaced, replacement)) = self.global(old).zip(self.global(new)).filter(|_| old != new) {
+            assert!(replaced.ty() == replacement.ty());
+            unsafe {
+                LLVMReplaceAllUsesWith(replaced.raw, replacement.raw);
+                hetlinkEraseGlobal(replaced.raw);
+            }
+            replacement.set_name(old);
+        }
+    }
+
     /// Replaces the body of every function with `unreachable`, keeping the symbols.
     pub fn hollow_out(&mut self) {
         for function in self.functions().filter(|function| function.is_definition()) {

@@ -1,0 +1,125 @@
+// Guards for OpenMP launches. They ask libomptarget how the host's addresses are mapped, just before a launch.
+
+#include <stddef.h>
+#include <stdint.h>
+
+int omp_get_default_device(void);
+int omp_get_initial_device(void);
+void *omp_get_mapped_ptr(const void *host, int device);
+int omp_target_memcpy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset, int to_device,
+                      int from_device);
+
+// Changes whenever a lasting mapping does. It is missing, or gives 0, where that cannot be seen: see `watch.c`.
+[[gnu::weak, gnu::visibility("hidden")]] uint64_t __hetlink_omp_epoch(void);
+
+enum : uint64_t { TO = 1, ALWAYS = 4, POINTEE = 0x10, LITERAL = 0x100, IMPLICIT = 0x200, ATTACH = 0x4000 };
+
+// The start of the last argument of `__tgt_target_kernel`.
+struct maps {
+  uint32_t version, count;
+  const uintptr_t *bases, *begins;
+  const uint64_t *sizes, *types;
+};
+
+struct device {
+  int number;
+  uint64_t epoch;
+};
+
+static struct device device_of(int64_t number) {
+  return (struct device){number == -1 ? omp_get_default_device() : (int)number,
+                         __hetlink_omp_epoch ? __hetlink_omp_epoch() : 0};
+}
+
+// The device's address for a host address: 0 if it is not mapped, and itself if the memory is shared.
+static inline uintptr_t translate(struct device device, uintptr_t host) {
+  static thread_local struct answer {
+    struct device device;
+    uintptr_t host, mapped;
+  } cache[64][2];
+  struct answer *set = cache[host * 0x9e3779b97f4a7c15 >> 58];
+  for (int way = 0; way < 2; way++)
+    if (device.epoch && set[way].host == host && set[way].device.epoch == device.epoch &&
+        set[way].device.number == device.number)
+      return set[way].mapped;
+  set[1] = set[0];
+  set[0] = (struct answer){device, host, device.number < 0 ? host : (uintptr_t)omp_get_mapped_ptr((void *)host, device.number)};
+  return set[0].mapped;
+}
+
+static bool overlaps(const struct maps *maps, uint32_t slot, uintptr_t begin, uint64_t size) {
+  return maps->sizes[slot] && !(maps->types[slot] & (LITERAL | ATTACH)) && maps->begins[slot] < begin + size &&
+         begin < maps->begins[slot] + maps->sizes[slot];
+}
+
+static bool covers(const struct maps *maps, uint32_t slot, uintptr_t begin, uint64_t size) {
+  return maps->begins[slot] <= begin && begin + size <= maps->begins[slot] + maps->sizes[slot] &&
+         !(maps->types[slot] & (LITERAL | ATTACH));
+}
+
+// A mapping is one range of addresses. Two slots are in different mappings if the launch finds or makes a mapping
+// for each, and none spans the step from just below the higher slot's begin to that begin.
+static bool in_different_mappings(struct device device, const struct maps *maps, uint32_t first, uint32_t second) {
+  uint32_t low = maps->begins[first] < maps->begins[second] ? first : second, high = first ^ second ^ low;
+  uintptr_t low_host = maps->begins[low], high_host = maps->begins[high];
+  if (low_host == high_host)
+    return false;
+  for (uint32_t slot = 0; slot < maps->count; slot++)
+    if (covers(maps, slot, high_host - 1, 2))
+      return false;
+
+  uintptr_t low_mapped = translate(device, low_host), high_mapped = translate(device, high_host);
+  if (low_mapped == low_host || high_mapped == high_host)
+    return false;
+  if (!(low_mapped || maps->sizes[low]) || !(high_mapped || maps->sizes[high]))
+    return false;
+  if (low_mapped && high_mapped && high_mapped - low_mapped != high_host - low_host)
+    return true;
+  return !high_mapped || translate(device, high_host - 1) != high_mapped - 1;
+}
+
+// Whether each pair of slots gives the kernel pointers into different mappings.
+bool __hetlink_omp_disjoint(int64_t number, const struct maps *maps, const uint32_t (*pairs)[2], uint32_t count) {
+  struct device device = device_of(number);
+  for (uint32_t pair = 0; pair < count; pair++)
+    if (!in_different_mappings(device, maps, pairs[pair][0], pairs[pair][1]))
+      return false;
+  return true;
+}
+
+// Whether a slot gives the kernel a multiple of 16. Every device's allocator aligns a new mapping that well.
+bool __hetlink_omp_aligned(int64_t number, const struct maps *maps, uint32_t slot) {
+  uintptr_t base = maps->bases[slot], begin = maps->begins[slot], mapped = translate(device_of(number), begin);
+  if (mapped)
+    return (mapped - (begin - base)) % 16 == 0;
+  for (uint32_t other = 0; other < maps->count; other++)
+    if (other != slot && overlaps(maps, other, begin, maps->sizes[slot]))
+      return false;
+  return maps->sizes[slot] && !(maps->types[slot] & IMPLICIT) && (base | begin) % 16 == 0;
+}
+
+// Whether the kernel will find `expected` in the `size` bytes at `offset` in a mapped object. A lasting mapping may be
+// out of date, so it is read from the device, or not trusted if that would be slow.
+bool __hetlink_omp_holds(int64_t number, const struct maps *maps, uint32_t slot, int64_t offset, uint64_t size,
+                         uint64_t expected, bool is_device_near) {
+  struct device device = device_of(number);
+  uintptr_t field = maps->bases[slot] + offset;
+  bool is_copied = false;
+  for (uint32_t other = 0; other < maps->count; other++) {
+    if (!overlaps(maps, other, field, size))
+      continue;
+    uint64_t type = maps->types[other];
+    if ((other != slot && type >> 48 != slot + 1) || type & (ALWAYS | POINTEE))
+      return false;
+    is_copied |= type & TO && covers(maps, other, field, size);
+  }
+
+  uint64_t found = 0;
+  void *mapped = device.number < 0 ? (void *)field : omp_get_mapped_ptr((void *)field, device.number);
+  if (!mapped && is_copied)
+    __builtin_memcpy(&found, (void *)field, size);
+  else if (!mapped || mapped == (void *)field || !is_device_near ||
+           omp_target_memcpy(&found, mapped, size, 0, 0, omp_get_initial_device(), device.number))
+    return false;
+  return found == expected;
+}

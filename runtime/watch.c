@@ -1,0 +1,46 @@
+// Counts the changes to libomptarget's lasting mappings, so that the guards in `openmp.c` can remember its answers.
+//
+// Only an executable gets this file. Its definitions come before libomptarget's for every library in the process,
+// including those that hetlink did not build. Each passes the call on, and then counts it.
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stddef.h>
+#include <stdint.h>
+
+static _Atomic uint64_t changes = 1;
+
+static void count_change(const int *) { changes++; }
+
+#define WATCH(result, name, parameters, arguments)                                                                     \
+  result name parameters {                                                                                             \
+    static typeof(&name) _Atomic next;                                                                                 \
+    if (!next)                                                                                                         \
+      next = dlsym(RTLD_NEXT, #name);                                                                                  \
+    [[gnu::cleanup(count_change), maybe_unused]] const int on_return = 0;                                              \
+    return next arguments;                                                                                             \
+  }
+
+#define MAPS void *ident, int64_t device, int count, void *bases, void *begins, void *sizes, void *types, void *names, void *mappers
+#define PASS_MAPS ident, device, count, bases, begins, sizes, types, names, mappers
+#define DEPENDENCES int waits, void *wait_list, int distinct_waits, void *distinct_wait_list
+#define PASS_DEPENDENCES waits, wait_list, distinct_waits, distinct_wait_list
+
+WATCH(void, __tgt_target_data_begin_mapper, (MAPS), (PASS_MAPS))
+WATCH(void, __tgt_target_data_end_mapper, (MAPS), (PASS_MAPS))
+WATCH(void, __tgt_target_data_begin_nowait_mapper, (MAPS, DEPENDENCES), (PASS_MAPS, PASS_DEPENDENCES))
+WATCH(void, __tgt_target_data_end_nowait_mapper, (MAPS, DEPENDENCES), (PASS_MAPS, PASS_DEPENDENCES))
+WATCH(void, __tgt_target_nowait_query, (void *handle), (handle))
+WATCH(void, __tgt_register_lib, (void *images), (images))
+WATCH(void *, omp_target_alloc, (size_t size, int device), (size, device))
+WATCH(int, omp_target_associate_ptr, (const void *host, const void *target, size_t size, size_t offset, int device),
+      (host, target, size, offset, device))
+WATCH(int, omp_target_disassociate_ptr, (const void *host, int device), (host, device))
+
+// The count, or 0 if a version script or the like has hidden these definitions from the libraries.
+uint64_t __hetlink_omp_epoch(void) {
+  static _Atomic enum { UNKNOWN, HIDDEN, EXPORTED } state;
+  if (state == UNKNOWN)
+    state = dlsym(RTLD_DEFAULT, "__tgt_target_data_begin_mapper") == __tgt_target_data_begin_mapper ? EXPORTED : HIDDEN;
+  return state == EXPORTED ? changes : 0;
+}

@@ -1,0 +1,158 @@
+//! How the CUDA and HIP runtimes are asked to run a kernel: `launch(id, grid, block, arguments, shared, stream)`.
+//! The two differ only in their names.
+
+use std::collections::HashSet;
+
+use super::launch::Abi;
+use super::{Input, Launch, Maps, Passing, Runtime, Source};
+use crate::llvm::{Call, Instruction, Module, Value};
+
+pub(super) const ID_OPERAND: usize = 0;
+
+/// The names of one runtime's functions.
+#[derive(Debug)]
+pub(super) struct Api {
+    pub runtime: Runtime,
+    /// What the runtime's public names start with.
+    pub prefix: &'static str,
+    /// The second is for `--default-stream per-thread`.
+    launch: [&'static str; 2],
+    push: &'static str,
+    pop: &'static str,
+    pub register_kernel: &'static str,
+    pub register_variable: &'static str,
+}
+
+impl Api {
+    pub const ALL: [&'static Self; 2] = [
+        &Self {
+            runtime: Runtime::Cuda,
+            prefix: "cuda",
+            launch: ["cudaLaunchKernel", "cudaLaunchKernel_ptsz"],
+            push: "__cudaPushCallConfiguration",
+            pop: "__cudaPopCallConfiguration",
+            register_kernel: "__cudaRegisterFunction",
+            register_variable: "__cudaRegisterVar",
+        },
+        &Self {
+            runtime: Runtime::Hip,
+            prefix: "hip",
+            launch: ["hipLaunchKernel", "hipLaunchKernel_spt"],
+            push: "__hipPushCallConfiguration",
+            pop: "__hipPopCallConfiguration",
+            register_kernel: "__hipRegisterFunction",
+            register_variable: "__hipRegisterVar",
+        },
+    ];
+
+    pub fn of(runtime: Runtime) -> Option<&'static Self> {
+        Self::ALL.into_iter().find(|api| api.runtime == runtime)
+    }
+
+    pub fn sets_attribute(&self, call: Call<'_>) -> bool {
+        let setters = ["FuncSetAttribute", "FuncSetCacheConfig", "FuncSetSharedMemConfig"];
+        call.callee_name().strip_prefix(self.prefix).is_some_and(|name| setters.contains(&name))
+    }
+
+    /// Whether the null stream stands for the thread's own stream in this launch.
+    pub fn is_per_thread(&self, call: Call<'_>) -> bool {
+        call.callee_name() == self.launch[1]
+    }
+
+    pub fn stream<'m>(&self, call: Call<'m>) -> Value<'m> {
+        call.operand(call.argument_count() - 1)
+    }
+
+    pub fn shared_bytes<'m>(&self, call: Call<'m>) -> Value<'m> {
+        call.operand(call.argument_count() - 2)
+    }
+}
+
+/// The operands are counted from the end, since how a `dim3` is passed depends on the host.
+fn arguments_operand(call: Call<'_>) -> usize {
+    call.argument_count() - 3
+}
+
+/// Each launch, with the operand that names its kernel.
+pub(super) fn launch_calls(host: &Module) -> impl Iterator<Item = (Call<'_>, Value<'_>)> {
+    let functions = Api::ALL.into_iter().flat_map(|api| api.launch).filter_map(|name| host.function(name));
+    functions
+        .flat_map(|function| function.callers())
+        .filter(|call| call.argument_count() >= 6)
+        .map(|call| (call, call.operand(ID_OPERAND)))
+}
+
+pub(super) fn decode<'m>(
+    call: Call<'m>,
+    api: &'static Api,
+    parameter_count: usize,
+) -> Result<Launch<'m>, &'static str> {
+    let array = call.operand(arguments_operand(call));
+    if !array.ty().is_pointer() || shape(call, Input::BlockSize(super::Axis::X)).is_none() {
+        return Err("the runtime's function has an unexpected type");
+    }
+    let parameter = |index| Passing::Bytes(Source::Indirect { array, slot: Maps::offset(index), offset: 0 });
+    Ok(Launch { call, parameters: (0..parameter_count).map(parameter).collect(), abi: Abi::Gpu(api) })
+}
+
+/// Where one dimension of a launch's shape is.
+pub(super) fn shape(call: Call<'_>, input: Input) -> Option<Source<'_>> {
+    let (which, axis) = match input {
+        Input::GridSize(axis) => (0, axis),
+        Input::BlockSize(axis) => (1, axis),
+        Input::Parameter(_) | Input::Field(..) => return None,
+    };
+    dimension(call, ID_OPERAND + 1, arguments_operand(call), which, axis as i64 * 4)
+}
+
+/// Finds a byte of the grid or the block, which take up a range of a call's operands. x86-64 passes a `dim3` as an
+/// `i64` and an `i32`, and AArch64 as one `[2 x i64]`.
+fn dimension(call: Call<'_>, start: usize, end: usize, which: usize, offset: i64) -> Option<Source<'_>> {
+    match end.checked_sub(start)? {
+        4 => Some(Source::Operand(call.operand(start + 2 * which + offset as usize / 8), offset % 8)),
+        2 if !call.operand(start).ty().is_pointer() => Some(Source::Operand(call.operand(start + which), offset)),
+        _ => None,
+    }
+}
+
+pub(super) fn keep_parameters<'m>(host: &'m Module, call: Call<'m>, keep: &[bool]) {
+    let (builder, pointer, operand) = (host.before(*call), host.context().pointer(), arguments_operand(call));
+    let kept = (0..keep.len()).filter(|&index| keep[index]);
+    let addresses = kept.map(|index| builder.load(pointer, call.operand(operand), Maps::offset(index)));
+    call.set_operand(operand, builder.array_on_stack(pointer, addresses));
+}
+
+pub(super) fn is_configuration_pop(call: Call<'_>) -> bool {
+    let name = call.callee_name();
+    Api::ALL.iter().any(|api| api.pop == name)
+}
+
+/// What a pop of the launch configuration probably writes at `offset` past its argument `slot`: what the nearest
+/// push before `at` was given. `at` is the pop, or a call to the stub that holds it.
+pub fn pushed_configuration<'m>(
+    pop: Call<'m>,
+    slot: Value<'m>,
+    offset: i64,
+    at: Instruction<'m>,
+) -> Option<Source<'m>> {
+    let api = Api::ALL.into_iter().find(|api| api.pop == pop.callee_name())?;
+    let (mut seen, mut next) = (HashSet::new(), at);
+    let push = loop {
+        next = next.previous().or_else(|| {
+            Some(next.block().predecessors().into_iter().find(|&block| seen.insert(block))?.terminator())
+        })?;
+        if let Some(call) = next.as_call().filter(|call| call.callee_name() == api.push) {
+            break call;
+        }
+    };
+    let shared = push.argument_count().checked_sub(2)?;
+    match pop.arguments().position(|argument| argument == slot)? {
+        which @ (0 | 1) => dimension(push, 0, shared, which, offset),
+        which => Some(Source::Operand(push.operand(shared + (which - 2).min(1)), offset)),
+    }
+}
+
+/// A kernel's name without what clang adds to keep a relocatable `static` kernel apart from those of other files.
+pub(super) fn without_file_suffix(name: &str) -> &str {
+    ["__intern__", ".intern."].iter().find_map(|marker| name.split_once(marker)).map_or(name, |(name, _)| name)
+}

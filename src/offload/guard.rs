@@ -1,0 +1,188 @@
+//! Builds the checks that run just before a launch, and the choice between a kernel and its clone.
+
+use std::collections::BTreeSet;
+
+use super::launch::Abi;
+use super::support::PREFIX;
+use super::{Axis, Input, Launch, Passing, Runtime, Source, gpu, openmp};
+use crate::llvm::{Builder, Call, Comparison, Opcode, Type, Value};
+
+/// The guard for allocations keeps its sets of buffers in 64 bits.
+const MAX_BUFFERS: usize = 64;
+/// What `cudaStreamPerThread` and `hipStreamPerThread` are.
+const PER_THREAD_STREAM: u64 = 2;
+
+/// The pairs of buffers that a guard is to find apart.
+pub struct Disjointness<'a, 'm> {
+    /// The first of each pair is the one that is written.
+    pub pairs: &'a BTreeSet<(Input, Input)>,
+    /// Builds the condition under which a buffer is never indexed back across its own address.
+    pub runs_forwards: &'a dyn Fn(Input) -> Value<'m>,
+}
+
+/// A clone that is to run in its kernel's place.
+#[derive(Clone, Copy)]
+pub struct Replacement<'m> {
+    /// The symbol that stands for the clone on the host.
+    pub id: Value<'m>,
+    /// Whether it is built for the launch's own block size.
+    pub fits_block: bool,
+    /// Whether its blocks may wait for each other.
+    pub synchronises: bool,
+}
+
+impl<'m> Launch<'m> {
+    /// Reads the host's version of an input, which must have a [`Self::source`].
+    pub fn read(&self, builder: &Builder<'m>, input: Input, ty: Type<'m>) -> Value<'m> {
+        let value = match self.source(input).expect("the input has a source") {
+            Source::Operand(value, offset) => {
+                let slot = builder.stack_slot(value.ty());
+                builder.store(value, slot, 0);
+                builder.load(ty, slot, offset)
+            }
+            Source::Memory(pointer, offset) => builder.load(ty, pointer, offset),
+            Source::Indirect { array, slot, offset } => {
+                builder.load(ty, builder.load(builder.context().pointer(), array, slot), offset)
+            }
+        };
+        builder.freeze(value)
+    }
+
+    /// Whether the kernel will get this integer as an input. `is_device_near` says that it is quick to read.
+    pub fn guard_equal(
+        &self,
+        builder: &Builder<'m>,
+        input: Input,
+        expected: Value<'m>,
+        is_device_near: bool,
+    ) -> Value<'m> {
+        let context = builder.context();
+        let (Input::Field(_, offset), Passing::Mapped { slot, .. }) = (input, self.passing(input)) else {
+            return builder.compare(Comparison::Equal, self.read(builder, input, expected.ty()), expected);
+        };
+        let size = context.i64(builder.module().store_size(expected.ty()));
+        let field = [context.i32(slot as u32), context.i64(offset.cast_unsigned()), size];
+        let rest = [builder.reinterpret(expected, context.integer(64)), context.boolean(is_device_near)];
+        self.ask(builder, "holds", &[&field[..], &rest].concat())
+    }
+
+    /// Whether a guard can tell which allocation this buffer is in, and how it is aligned.
+    pub fn can_guard_buffer(&self, buffer: Input) -> bool {
+        match self.abi {
+            Abi::OpenMp(_) => self.is_mapped(buffer) && matches!(buffer, Input::Parameter(_)),
+            Abi::Gpu(_) => true,
+        }
+    }
+
+    /// Whether the kernel will get a multiple of 16 as this buffer's address.
+    pub fn guard_aligned(&self, builder: &Builder<'m>, buffer: Input) -> Value<'m> {
+        let context = builder.context();
+        if let Passing::Mapped { slot, .. } = self.passing(buffer) {
+            return self.ask(builder, "aligned", &[context.i32(slot as u32)]);
+        }
+        let low_bits = builder.binary(Opcode::And, self.read(builder, buffer, context.integer(64)), context.i64(15));
+        builder.compare(Comparison::Equal, low_bits, context.i64(0))
+    }
+
+    /// Whether the buffers of each pair are in different allocations.
+    pub fn guard_disjoint(&self, builder: &Builder<'m>, wanted: &Disjointness<'_, 'm>) -> Value<'m> {
+        match self.abi {
+            _ if wanted.pairs.is_empty() => builder.context().boolean(true),
+            Abi::OpenMp(_) => self.guard_mappings(builder, wanted.pairs),
+            Abi::Gpu(_) => self.guard_allocations(builder, wanted),
+        }
+    }
+
+    fn guard_mappings(&self, builder: &Builder<'m>, pairs: &BTreeSet<(Input, Input)>) -> Value<'m> {
+        let context = builder.context();
+        let slot = |buffer| match self.passing(buffer) {
+            Passing::Mapped { slot, .. } => context.i32(slot as u32),
+            _ => unreachable!("only a mapped buffer can be guarded"),
+        };
+        let slots: Vec<_> = pairs.iter().flat_map(|&(written, other)| [slot(written), slot(other)]).collect();
+        let table = builder.module().add_constant(".hetlink.pairs", context.integer(32).constant_array(&slots));
+        self.ask(builder, "disjoint", &[table.value(), context.i32(pairs.len() as u32)])
+    }
+
+    fn guard_allocations(&self, builder: &Builder<'m>, wanted: &Disjointness<'_, 'm>) -> Value<'m> {
+        let (context, word) = (builder.context(), builder.context().integer(64));
+        let buffers =
+            Vec::from_iter(BTreeSet::from_iter(wanted.pairs.iter().flat_map(|&(written, other)| [written, other])));
+        if buffers.len() > MAX_BUFFERS {
+            return context.boolean(false);
+        }
+        let bit = |buffer| 1 << buffers.partition_point(|&other| other < buffer);
+        let conflicts_of = |own| wanted.pairs.iter().filter(|pair| pair.0 == own).map(|pair| bit(pair.1)).sum();
+        let conflicts: Vec<_> = buffers.iter().map(|&own| context.i64(conflicts_of(own))).collect();
+        let forwards = buffers.iter().fold(word.zero(), |all, &buffer| {
+            builder.binary(
+                Opcode::Or,
+                all,
+                builder.select((wanted.runs_forwards)(buffer), context.i64(bit(buffer)), word.zero()),
+            )
+        });
+        let addresses = builder.array_on_stack(word, buffers.iter().map(|&buffer| self.read(builder, buffer, word)));
+        let conflicts = builder.module().add_constant(".hetlink.conflicts", word.constant_array(&conflicts)).value();
+        self.ask(builder, "disjoint", &[addresses, conflicts, context.i32(buffers.len() as u32), forwards])
+    }
+
+    /// Whether the launch happens now, rather than being recorded in a graph whose arguments can change.
+    pub fn guard_immediate(&self, builder: &Builder<'m>) -> Value<'m> {
+        let context = builder.context();
+        let Abi::Gpu(api) = self.abi else { return context.boolean(true) };
+        let mut stream = api.stream(self.call);
+        if api.is_per_thread(self.call) {
+            let is_default = builder.compare(Comparison::Equal, stream, stream.ty().zero());
+            stream =
+                builder.select(is_default, builder.reinterpret(context.i64(PER_THREAD_STREAM), stream.ty()), stream);
+        }
+        self.ask(builder, "is_immediate", &[stream])
+    }
+
+    /// Whether the clone can be launched with the same threads and shared memory. Only CUDA leaves that in doubt.
+    pub fn guard_fits(&self, builder: &Builder<'m>, clone: Replacement<'m>) -> Value<'m> {
+        let context = builder.context();
+        let Abi::Gpu(api @ gpu::Api { runtime: Runtime::Cuda, .. }) = self.abi else { return context.boolean(true) };
+        let sizes = Axis::ALL
+            .into_iter()
+            .filter(|_| !clone.fits_block)
+            .map(|axis| self.read(builder, Input::BlockSize(axis), context.integer(32)));
+        let threads = sizes.fold(context.i32(1), |product, size| builder.binary(Opcode::Mul, product, size));
+        let limits = builder.module().add_variable(".hetlink.limits", context.i64(0)).value();
+        let original = self.call.operand(gpu::ID_OPERAND);
+        self.ask(
+            builder,
+            "fits",
+            &[limits, original, clone.id, threads, api.shared_bytes(self.call), context.boolean(clone.synchronises)],
+        )
+    }
+
+    /// Splits the launch in two: the one that is returned runs if the condition holds, and this one otherwise.
+    /// If the condition is the constant `true`, it returns this launch itself.
+    pub fn split(&self, condition: Value<'m>) -> Self {
+        let is_certain = condition.as_unsigned() == Some(1);
+        Self { call: if is_certain { self.call } else { self.call.duplicate_under(condition) }, ..self.clone() }
+    }
+
+    /// Launches another kernel, with the same arguments.
+    pub fn redirect(&self, id: Value<'m>) {
+        self.call.set_operand(if self.maps().is_some() { openmp::ID_OPERAND } else { gpu::ID_OPERAND }, id);
+    }
+
+    /// Calls one of the guards in `runtime/`.
+    fn ask(&self, builder: &Builder<'m>, question: &str, arguments: &[Value<'m>]) -> Value<'m> {
+        let (runtime, launch) = match self.abi {
+            Abi::OpenMp(_) => {
+                ("omp", vec![self.call.operand(openmp::DEVICE_OPERAND), self.call.operand(openmp::BLOCK_OPERAND)])
+            }
+            Abi::Gpu(api) => (api.prefix, Vec::new()),
+        };
+        let call: Call<'m> = builder.call(
+            &format!("{PREFIX}{runtime}_{question}"),
+            builder.context().integer(1),
+            &[&launch, arguments].concat(),
+        );
+        super::support::widen_booleans(call);
+        call.value()
+    }
+}

@@ -1,0 +1,59 @@
+//! The launch model: what the host asks of its devices, in the same terms for OpenMP, CUDA and HIP.
+//!
+//! [`Program::decode`] ties each launch to its kernel on every device. Passes read and edit launches through this
+//! model alone. Only `openmp.rs` and `gpu.rs` know how a runtime is called.
+
+mod gpu;
+mod guard;
+mod kernel;
+mod launch;
+mod maps;
+mod openmp;
+mod registration;
+mod stack;
+mod support;
+mod target;
+
+pub use gpu::pushed_configuration;
+pub use guard::{Disjointness, Replacement};
+pub use kernel::Kernel;
+pub use launch::{Axis, Input, Launch, Passing, Source};
+pub use maps::{MapType, Maps, Transfer, TransferKind};
+pub use registration::{Registration, Runtime, is_only_listed};
+pub use stack::Write;
+pub use support::link_support;
+pub use target::Target;
+
+use crate::llvm::{Call, Module};
+use crate::module::Devices;
+
+/// The offloading that a host module does.
+pub struct Program<'m> {
+    /// The kernels that the host registers, with their launches.
+    pub kernels: Vec<Kernel<'m>>,
+    /// The device variables that the host registers.
+    pub variables: Vec<Registration<'m>>,
+    /// The calls that map or move data outside a launch.
+    pub transfers: Vec<Transfer<'m>>,
+    /// The launches that are not tied to a kernel, each with the reason.
+    pub undecoded: Vec<(Call<'m>, &'static str)>,
+    /// Whether the program requires that the host and its devices share their memory.
+    pub has_unified_memory: bool,
+}
+
+impl<'m> Program<'m> {
+    /// Reads the host's registrations, launches and transfers.
+    pub fn decode(host: &'m Module, devices: &Devices) -> Self {
+        let (kernels, variables): (Vec<_>, _) =
+            Registration::all_in(host).into_iter().partition(|found| found.is_kernel);
+        let mut kernels: Vec<_> = kernels.into_iter().map(|registration| Kernel::new(registration, devices)).collect();
+        let undecoded = kernel::attach_launches(host, &mut kernels);
+        let has_unified_memory = registration::requires_unified_memory(host);
+        Self { kernels, variables, transfers: Transfer::all_in(host), undecoded, has_unified_memory }
+    }
+
+    /// Every launch that was decoded.
+    pub fn launches(&self) -> impl Iterator<Item = &Launch<'m>> {
+        self.kernels.iter().flat_map(|kernel| &kernel.launches)
+    }
+}

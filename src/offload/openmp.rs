@@ -1,0 +1,144 @@
+//! How libomptarget is asked to run a kernel: `__tgt_target_kernel(ident, device, teams, threads, id, block)`.
+
+use super::launch::Abi;
+use super::{Launch, MapType, Maps, Passing, Source, Write};
+use crate::llvm::{Builder, Call, Module, Value};
+
+pub(super) const DEVICE_OPERAND: usize = 1;
+pub(super) const ID_OPERAND: usize = 4;
+pub(super) const BLOCK_OPERAND: usize = 5;
+
+// The block of arguments: a version, a count, the six arrays of the maps, and then the launch's shape.
+const VERSION: u64 = 3;
+const COUNT_OFFSET: i64 = 4;
+const ARRAYS_OFFSET: i64 = 8;
+const SHAPE_OFFSET: i64 = 56;
+const BLOCK_SIZE: i64 = 104;
+
+/// The decoded block of arguments.
+#[derive(Clone, Debug)]
+pub(super) struct Block<'m> {
+    pub maps: Maps<'m>,
+}
+
+/// Each launch, with the operand that names its kernel.
+pub(super) fn launch_calls(host: &Module) -> impl Iterator<Item = (Call<'_>, Value<'_>)> {
+    let calls = host.function("__tgt_target_kernel").into_iter().flat_map(|function| function.callers());
+    calls.filter(|call| call.argument_count() == BLOCK_OPERAND + 1).map(|call| (call, call.operand(ID_OPERAND)))
+}
+
+pub(super) fn decode<'m>(host: &'m Module, call: Call<'m>) -> Result<Launch<'m>, &'static str> {
+    let block = Block::read(host, call).ok_or("its maps are not known until run time")?;
+    let passed = block.parameter_slots().map(|slot| block.passing(slot));
+    // The runtime passes the first parameter itself.
+    let parameters = [Passing::Opaque].into_iter().chain(passed).collect();
+    Ok(Launch { call, parameters, abi: Abi::OpenMp(block) })
+}
+
+/// The function that holds a target region, from a kernel's name: `__omp_offloading_DEVICE_FILE_FUNCTION_lLINE`.
+pub(super) fn enclosing_function(kernel: &str) -> Option<&str> {
+    let function_and_line = kernel.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?;
+    Some(function_and_line.rsplit_once("_l")?.0)
+}
+
+impl<'m> Block<'m> {
+    fn read(host: &'m Module, call: Call<'m>) -> Option<Self> {
+        let context = host.context();
+        let member = |offset, ty| Write::value_before(host, *call, call.operand(BLOCK_OPERAND), offset, ty);
+        let array = |index| member(ARRAYS_OFFSET + Maps::offset(index), context.pointer());
+        member(0, context.integer(32)).filter(|version| version.as_unsigned() == Some(VERSION))?;
+        let count = member(COUNT_OFFSET, context.integer(32))?;
+        Some(Self { maps: Maps::decode([count, array(0)?, array(1)?, array(2)?, array(3)?, array(4)?, array(5)?])? })
+    }
+
+    fn parameter_slots(&self) -> impl Iterator<Item = usize> {
+        (0..self.maps.types.len()).filter(|&slot| self.maps.types[slot].has(MapType::PARAMETER))
+    }
+
+    fn passing(&self, slot: usize) -> Passing<'m> {
+        let (map, base) = (self.maps.types[slot], Source::Memory(self.maps.bases, Maps::offset(slot)));
+        if map.has(MapType::LITERAL) {
+            Passing::Bytes(base)
+        } else if map.has(MapType::POINTEE | MapType::ATTACH) || !self.maps.mappers.is_zero() {
+            Passing::Opaque
+        } else if !map.has(MapType::PRIVATE) {
+            Passing::Mapped { pointer: base, slot }
+        } else if map.has(MapType::TO) && !self.has_members(slot) {
+            Passing::Private(Source::Indirect { array: self.maps.bases, slot: Maps::offset(slot), offset: 0 })
+        } else {
+            Passing::Opaque
+        }
+    }
+
+    fn has_members(&self, slot: usize) -> bool {
+        self.maps.types.iter().any(|map| map.parent() == Some(slot))
+    }
+
+    pub fn can_drop(&self, parameter: usize) -> bool {
+        // The runtime finds a lambda's captures through the parameter that holds the lambda.
+        let slot = parameter.checked_sub(1).and_then(|index| self.parameter_slots().nth(index));
+        slot.is_some_and(|slot| !self.has_members(slot) && !matches!(self.passing(slot), Passing::Opaque))
+    }
+
+    /// A by-value argument loses its slot. A mapped one keeps it, since other pointers may rely on the mapping.
+    pub fn keep_parameters(&self, host: &'m Module, call: Call<'m>, keep: &[bool]) {
+        let mut slots: Vec<_> = self.maps.types.iter().copied().enumerate().map(Some).collect();
+        for (slot, _) in self.parameter_slots().zip(&keep[1..]).filter(|(_, keep)| !**keep) {
+            let map = self.maps.types[slot];
+            slots[slot] =
+                (!map.has(MapType::LITERAL | MapType::PRIVATE)).then_some((slot, map.without(MapType::PARAMETER)));
+        }
+        let (slots, mut types): (Vec<_>, Vec<_>) = slots.into_iter().flatten().unzip();
+        for map in &mut types {
+            if let Some(parent) = map.parent() {
+                *map = map.with_parent(slots.partition_point(|&slot| slot < parent));
+            }
+        }
+        let builder = host.before(*call);
+        call.set_operand(BLOCK_OPERAND, self.rebuild(&builder, call.operand(BLOCK_OPERAND), &slots, &types));
+    }
+
+    /// Builds a block with the same shape as `old`, and some of its slots.
+    fn rebuild(&self, builder: &Builder<'m>, old: Value<'m>, slots: &[usize], types: &[MapType]) -> Value<'m> {
+        let (host, context) = (builder.module(), builder.context());
+        let (word, pointer) = (context.integer(64), context.pointer());
+        let constant = |ty: crate::llvm::Type<'m>, elements: Vec<_>| {
+            host.add_constant(".offload_maps", ty.constant_array(&elements)).value()
+        };
+        let pick = |array: Value<'m>, ty| {
+            let contents = array.as_variable().and_then(|array| array.constant_contents());
+            let fixed = slots
+                .iter()
+                .map(|&slot| host.read_constant(contents?, Maps::offset(slot), ty))
+                .collect::<Option<Vec<_>>>();
+            match fixed {
+                _ if array.is_zero() => array,
+                Some(elements) => constant(ty, elements),
+                None => {
+                    builder.array_on_stack(ty, slots.iter().map(|&slot| builder.load(ty, array, Maps::offset(slot))))
+                }
+            }
+        };
+        let Maps { bases, begins, sizes, names, mappers, .. } = self.maps;
+        let types = constant(word, types.iter().map(|map| word.constant(map.0)).collect());
+        let arrays = [
+            pick(bases, pointer),
+            pick(begins, pointer),
+            pick(sizes, word),
+            types,
+            pick(names, pointer),
+            pick(mappers, pointer),
+        ];
+
+        let new = builder.stack_slot(word.array((BLOCK_SIZE / Maps::SLOT) as usize));
+        builder.store(context.i32(VERSION as u32), new, 0);
+        builder.store(context.i32(slots.len() as u32), new, COUNT_OFFSET);
+        for (index, array) in arrays.into_iter().enumerate() {
+            builder.store(array, new, ARRAYS_OFFSET + Maps::offset(index));
+        }
+        for offset in (SHAPE_OFFSET..BLOCK_SIZE).step_by(4) {
+            builder.store(builder.load(context.integer(32), old, offset), new, offset);
+        }
+        new
+    }
+}

@@ -1,0 +1,58 @@
+//! The run-time support that guards call. It is carried as bitcode, and joins the host module only if it is used,
+//! so a program needs no library of ours, and any linker can link it.
+
+use crate::llvm::{self, Attributes, Call, Linkage, Module, Place};
+
+/// What the names of the support functions start with.
+pub(super) const PREFIX: &str = "__hetlink_";
+
+macro_rules! bitcode {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".bc")).as_slice()
+    };
+}
+
+/// Defines the support functions that the host module calls. `is_executable` lets them watch the OpenMP runtime.
+pub fn link_support(host: &mut Module, is_executable: bool) -> Result<(), llvm::Error> {
+    let is_called = |runtime: &str| {
+        let start = format!("{PREFIX}{runtime}_");
+        host.functions().any(|function| !function.is_definition() && function.name().starts_with(&start))
+    };
+    let can_watch = is_executable
+        && is_called("omp")
+        && host.function("__tgt_register_lib").is_none_or(|found| !found.is_definition());
+    let parts = [
+        (is_called("omp"), bitcode!("openmp")),
+        (can_watch, bitcode!("watch")),
+        (is_called("cuda"), bitcode!("cuda")),
+        (is_called("hip"), bitcode!("hip")),
+    ];
+    for (_, bitcode) in parts.into_iter().filter(|(is_needed, _)| *is_needed) {
+        host.link(&retargeted(bitcode, host)?)?;
+    }
+    let is_support = |function: &llvm::Function<'_>| function.is_definition() && function.name().starts_with(PREFIX);
+    host.functions().filter(is_support).for_each(|function| function.set_linkage(Linkage::Internal));
+    Ok(())
+}
+
+/// The support is plain C for a 64-bit machine, so it can take the target and the flags of any host.
+fn retargeted(bitcode: &[u8], host: &Module) -> Result<Vec<u8>, llvm::Error> {
+    let mut support = Module::from_bitcode(bitcode)?;
+    support.copy_target_from(host);
+    for name in ["llvm.module.flags", "llvm.ident", "llvm.errno.tbaa"] {
+        support.erase_named_metadata(name);
+    }
+    for function in support.functions() {
+        ["target-cpu", "target-features", "tune-cpu"]
+            .into_iter()
+            .for_each(|name| function.remove(Place::Function, name));
+    }
+    Ok(support.to_bitcode())
+}
+
+/// C passes a `bool` with its high bits clear.
+pub(super) fn widen_booleans(call: Call<'_>) {
+    for (index, _) in call.arguments().enumerate().filter(|(_, argument)| argument.ty().integer_bits() == Some(1)) {
+        call.add(Place::Parameter(index), "zeroext", 0);
+    }
+}
