@@ -13,8 +13,10 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
+#include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
 
@@ -141,13 +143,31 @@ unsigned hetlinkLoopTripCount(FunctionAnalyses *A, Loop *L) { return A->Evolutio
 
 bool hetlinkLoopHasUnrollHint(Loop *L) { return hasUnrollTransformation(L) != TM_Unspecified; }
 
-void hetlinkLoopAddHint(Loop *L, const char *Name, unsigned Value) { addStringMetadataToLoop(L, Name, Value); }
+bool hetlinkUnroll(BasicBlock *Header, unsigned Count) {
+  FunctionAnalyses A(*Header->getParent());
+  Loop *L = A.Loops.getLoopFor(Header);
+  if (!L)
+    return false;
+  simplifyLoop(L->getOutermostLoop(), &A.Dominators, &A.Loops, &A.Evolution, &A.Assumptions, nullptr, false);
+  for (Loop *Outer : A.Loops)
+    formLCSSARecursively(*Outer, A.Dominators, &A.Loops, &A.Evolution);
+  unsigned Multiple = A.Evolution.getSmallConstantTripMultiple(L);
+  UnrollLoopOptions Options{Count, false, Multiple % Count != 0, true, false, false, nullptr, 4};
+  TargetTransformInfo Costs(Header->getDataLayout());
+  auto Result = UnrollLoop(L, Options, &A.Loops, &A.Evolution, &A.Dominators, &A.Assumptions, &Costs, nullptr, true);
+  if (Result == LoopUnrollResult::PartiallyUnrolled)
+    L->setLoopAlreadyUnrolled();
+  return Result != LoopUnrollResult::Unmodified;
+}
 
 bool hetlinkLoopStep(FunctionAnalyses *A, Loop *L, Value *V, int64_t *Step) {
   const SCEV *S = A->Evolution.getSCEV(V);
+  auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S);
+  while (Recurrence && Recurrence->getLoop() != L && L->contains(Recurrence->getLoop()) &&
+         A->Evolution.isLoopInvariant(Recurrence->getStepRecurrence(A->Evolution), L))
+    Recurrence = dyn_cast<SCEVAddRecExpr>(S = Recurrence->getStart());
   if (A->Evolution.isLoopInvariant(S, L))
     return *Step = 0, true;
-  auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S);
   if (!Recurrence || Recurrence->getLoop() != L)
     return false;
   auto *C = dyn_cast<SCEVConstant>(Recurrence->getStepRecurrence(A->Evolution));

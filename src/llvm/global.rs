@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use llvm_sys::core::*;
-use llvm_sys::{LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility, comdat};
+use llvm_sys::{LLVMLinkage, comdat};
 
 use super::native::*;
 use super::value::refine;
@@ -65,10 +65,16 @@ impl<'m> Global<'m> {
         }
     }
 
-    /// Exports the symbol in the way that offload runtimes look for kernels.
-    pub fn export(self) {
+    /// Lets other objects name the symbol, and hold an equal one, with the visibility of another.
+    pub fn export_like(self, model: Global<'m>) {
         self.set_linkage(Linkage::WeakOdr);
-        unsafe { LLVMSetVisibility(self.raw, LLVMVisibility::LLVMProtectedVisibility) }
+        unsafe { LLVMSetVisibility(self.raw, LLVMGetVisibility(model.raw)) }
+    }
+
+    /// The symbol's address, as a pointer of another address space.
+    pub fn cast_to(self, pointer: Type<'m>) -> Value<'m> {
+        assert!(pointer.is_pointer());
+        Value::new(unsafe { LLVMConstPointerCast(self.raw, pointer.raw) })
     }
 
     /// The section, or an empty string.
@@ -109,6 +115,11 @@ impl<'m> Variable<'m> {
         unsafe { LLVMIsExternallyInitialized(self.raw) != 0 }
     }
 
+    /// Whether each thread has its own.
+    pub fn is_thread_local(self) -> bool {
+        unsafe { LLVMIsThreadLocal(self.raw) != 0 }
+    }
+
     /// The contents, if they are the same throughout every run.
     pub fn constant_contents(self) -> Option<Value<'m>> {
         let is_constant = unsafe { LLVMIsGlobalConstant(self.raw) } != 0;
@@ -121,11 +132,6 @@ impl<'m> Variable<'m> {
             LLVMSetGlobalConstant(self.raw, 1);
             LLVMSetExternallyInitialized(self.raw, 0);
         }
-    }
-
-    /// Lets the variable share its address with an equal one.
-    pub fn allow_merging(self) {
-        unsafe { LLVMSetUnnamedAddress(self.raw, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr) }
     }
 
     /// Sets the section.

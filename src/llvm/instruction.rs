@@ -133,6 +133,12 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// The type of the variable, if this is an `alloca` of one.
+    pub fn slot_type(self) -> Option<Type<'m>> {
+        (self.is(Opcode::Alloca) && self.operand(0).as_unsigned() == Some(1))
+            .then(|| Type::new(unsafe { LLVMGetAllocatedType(self.raw) }))
+    }
+
     /// The type that is moved, if this is a load or a store.
     pub fn accessed_type(self) -> Option<Type<'m>> {
         match self.opcode()? {

@@ -3,7 +3,7 @@
 use llvm_sys::core::LLVMIsAInstruction;
 
 use super::native::*;
-use super::{Block, Function, Instruction, Value, c_string, view};
+use super::{Block, Function, Instruction, Module, Value, view};
 
 /// What LLVM's analyses say of one function. They go stale when its blocks or branches change.
 pub struct Loops<'m> {
@@ -118,6 +118,7 @@ impl<'a, 'm> Loop<'a, 'm> {
     }
 
     /// How much an integer or an address grows from one iteration to the next, if that is a constant.
+    /// A value of an inner loop is compared at the same iteration of that loop.
     pub fn step(self, value: Value<'m>) -> Option<i64> {
         let mut step = 0;
         let is_number = value.ty().is_pointer() || value.ty().integer_bits().is_some_and(|bits| bits <= 64);
@@ -131,9 +132,11 @@ impl<'a, 'm> Loop<'a, 'm> {
     pub fn has_unroll_hint(self) -> bool {
         unsafe { hetlinkLoopHasUnrollHint(self.raw) }
     }
+}
 
-    /// Adds a hint such as `llvm.loop.unroll.count`.
-    pub fn add_hint(self, name: &str, value: u32) {
-        unsafe { hetlinkLoopAddHint(self.raw, c_string(name).as_ptr(), value) }
+impl Module {
+    /// Unrolls the loop whose header `choose` picks, that many times. Returns whether it picked one that could be.
+    pub fn unroll(&mut self, choose: impl for<'m> FnOnce(&'m Module) -> Option<(Block<'m>, u32)>) -> bool {
+        choose(self).is_some_and(|(header, count)| count > 0 && unsafe { hetlinkUnroll(header.raw, count) })
     }
 }

@@ -125,6 +125,16 @@ impl Module {
         !unsafe { LLVMGetModuleFlag(self.raw, name.as_ptr().cast(), name.len()) }.is_null()
     }
 
+    /// The number that a module flag holds.
+    pub fn flag_number(&self, name: &str) -> Option<u64> {
+        let flag = unsafe { LLVMGetModuleFlag(self.raw, name.as_ptr().cast(), name.len()) };
+        let wrapped = (!flag.is_null()).then(|| Value::new(unsafe { LLVMMetadataAsValue(self.context, flag) }))?;
+        wrapped
+            .is_a(LLVMIsAValueAsMetadata)
+            .then(|| Value::new(unsafe { LLVMGetOperand(wrapped.raw, 0) }))?
+            .as_unsigned()
+    }
+
     /// Removes named metadata, if it is there.
     pub fn erase_named_metadata(&mut self, name: &str) {
         let node = unsafe { LLVMGetNamedMetadata(self.raw, name.as_ptr().cast(), name.len()) };

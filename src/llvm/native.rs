@@ -1,7 +1,5 @@
 //! The functions of `native/forward.cpp`.
 
-use std::ffi::c_char;
-
 use llvm_sys::prelude::*;
 use llvm_sys::target::LLVMTargetDataRef;
 
@@ -42,6 +40,6 @@ unsafe extern "C" {
     pub fn hetlinkLoopIsInnermost(of: *mut RawLoop) -> bool;
     pub fn hetlinkLoopTripCount(analyses: *mut Analyses, of: *mut RawLoop) -> u32;
     pub fn hetlinkLoopHasUnrollHint(of: *mut RawLoop) -> bool;
-    pub fn hetlinkLoopAddHint(to: *mut RawLoop, name: *const c_char, value: u32);
+    pub fn hetlinkUnroll(header: LLVMBasicBlockRef, count: u32) -> bool;
     pub fn hetlinkLoopStep(analyses: *mut Analyses, of: *mut RawLoop, value: LLVMValueRef, step: *mut i64) -> bool;
 }

@@ -82,17 +82,16 @@ pub(super) fn launch_calls(host: &Module) -> impl Iterator<Item = (Call<'_>, Val
         .map(|call| (call, call.operand(ID_OPERAND)))
 }
 
-pub(super) fn decode<'m>(
-    call: Call<'m>,
-    api: &'static Api,
-    parameter_count: usize,
-) -> Result<Launch<'m>, &'static str> {
+pub(super) fn decode<'m>(call: Call<'m>, api: &'static Api, by_value: &[bool]) -> Result<Launch<'m>, &'static str> {
     let array = call.operand(arguments_operand(call));
     if !array.ty().is_pointer() || shape(call, Input::BlockSize(super::Axis::X)).is_none() {
         return Err("the runtime's function has an unexpected type");
     }
-    let parameter = |index| Passing::Bytes(Source::Indirect { array, slot: Maps::offset(index), offset: 0 });
-    Ok(Launch { call, parameters: (0..parameter_count).map(parameter).collect(), abi: Abi::Gpu(api) })
+    let parameters = by_value.iter().enumerate().map(|(index, &is_struct)| {
+        let source = Source::Indirect { array, slot: Maps::offset(index), offset: 0 };
+        if is_struct { Passing::Private(source) } else { Passing::Bytes(source) }
+    });
+    Ok(Launch { call, parameters: parameters.collect(), abi: Abi::Gpu(api) })
 }
 
 /// Where one dimension of a launch's shape is.
@@ -154,5 +153,8 @@ pub fn pushed_configuration<'m>(
 
 /// A kernel's name without what clang adds to keep a relocatable `static` kernel apart from those of other files.
 pub(super) fn without_file_suffix(name: &str) -> &str {
-    ["__intern__", ".intern."].iter().find_map(|marker| name.split_once(marker)).map_or(name, |(name, _)| name)
+    ["__intern__", ".intern.", "__static__", ".static."]
+        .iter()
+        .find_map(|marker| name.split_once(marker))
+        .map_or(name, |(name, _)| name)
 }

@@ -4,8 +4,11 @@ use std::collections::HashMap;
 
 use super::gpu::Api;
 use super::{Launch, Registration, Runtime, Target, gpu, is_only_listed, openmp};
-use crate::llvm::{Call, Function, Module, Value};
+use crate::llvm::{Attributes, Call, Function, Location, Module, Place, Value};
 use crate::module::{DeviceId, Devices};
+
+/// A clone is named after its kernel, then this, then a number.
+pub const CLONE_MARKER: &str = "_hetlink";
 
 /// A kernel, with every launch of it that the host module holds.
 #[derive(Debug)]
@@ -16,8 +19,10 @@ pub struct Kernel<'m> {
     pub devices: Vec<DeviceId>,
     /// Whether every device that its runtime could use defines it. A kernel is edited on all of them or on none.
     pub is_on_every_device: bool,
-    /// How many parameters it has on the devices.
-    pub parameter_count: usize,
+    /// Where it is in the source.
+    pub location: Option<Location>,
+    /// For each parameter, whether it is a struct that is passed by value.
+    by_value: Vec<bool>,
     /// The launches that were decoded.
     pub launches: Vec<Launch<'m>>,
     /// Whether there can be no launch but those, and nothing else asks the runtime about the kernel.
@@ -28,21 +33,37 @@ impl<'m> Kernel<'m> {
     pub(super) fn new(registration: Registration<'m>, all: &Devices) -> Self {
         let definition =
             |device| Module::function(device, &registration.name).filter(|function| function.is_definition());
-        let counts: Vec<_> =
-            all.iter().filter_map(|(&id, device)| Some((id, definition(device)?.parameter_count()))).collect();
-        let parameter_count = counts.first().map_or(0, |&(_, count)| count);
-        let is_on_every_device = !counts.is_empty()
-            && counts.iter().all(|&(_, count)| count == parameter_count)
-            && all.values().all(|device| definition(device).is_some() || !serves(device, registration.runtime));
-        let devices = counts.into_iter().map(|(id, _)| id).collect();
+        let signature = |kernel: Function<'_>| {
+            Vec::from_iter((0..kernel.parameter_count()).map(|index| is_struct_by_value(kernel, index)))
+        };
+        let first = all.values().find_map(definition);
+        let by_value = first.map(signature).unwrap_or_default();
+        let agrees = |device| {
+            definition(device).map_or(!serves(device, registration.runtime), |kernel| signature(kernel) == by_value)
+        };
         Self {
+            devices: all.iter().filter(|(_, device)| definition(device).is_some()).map(|(&id, _)| id).collect(),
+            is_on_every_device: first.is_some() && all.values().all(agrees),
+            location: first.and_then(Function::location),
+            by_value,
             registration,
-            devices,
-            is_on_every_device,
-            parameter_count,
             launches: Vec::new(),
             are_launches_known: false,
         }
+    }
+
+    /// Whether hetlink made this as a version of another kernel.
+    pub fn is_clone(&self) -> bool {
+        self.original_name() != self.name()
+    }
+
+    /// The name of the kernel that this is a clone of, or else its own.
+    pub fn original_name(&self) -> &str {
+        let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        self.name()
+            .rsplit_once(CLONE_MARKER)
+            .filter(|(_, number)| is_number(number))
+            .map_or(self.name(), |(name, _)| name)
     }
 
     /// The kernel's name on the devices.
@@ -52,10 +73,21 @@ impl<'m> Kernel<'m> {
 
     /// The name that the user would know it by.
     pub fn demangled_name(&self) -> String {
-        match openmp::enclosing_function(self.name()) {
+        match openmp::enclosing_function(self.original_name()) {
             Some(function) => format!("{} (target region)", demangle(function)),
-            None => demangle(gpu::without_file_suffix(self.name())),
+            None => demangle(gpu::without_file_suffix(self.original_name())),
         }
+    }
+
+    /// Whether nothing but its known launches can tell how the kernel is called, or that it exists.
+    /// `sees_all_device_code` says that no other device code will be linked in.
+    pub fn is_private(&self, devices: &Devices, sees_all_device_code: bool) -> bool {
+        let mut functions = devices.values().filter_map(|device| device.function(self.name()));
+        let is_hidden = sees_all_device_code || self.is_clone() || self.registration.runtime == Runtime::OpenMp;
+        self.are_launches_known
+            && self.is_on_every_device
+            && is_hidden
+            && functions.all(|function| function.uses().iter().all(|at| is_only_listed(at.user)))
     }
 
     /// Makes each call that sets an attribute of this kernel set it for `clone` too.
@@ -91,6 +123,11 @@ impl<'m> Kernel<'m> {
     }
 }
 
+/// Whether a kernel gets its own copy of a struct as this parameter, though the IR shows a pointer.
+pub fn is_struct_by_value(kernel: Function<'_>, parameter: usize) -> bool {
+    ["byval", "byref"].into_iter().any(|name| kernel.has(Place::Parameter(parameter), name))
+}
+
 /// Whether a runtime may run kernels on this device.
 fn serves(device: &Module, runtime: Runtime) -> bool {
     match runtime {
@@ -100,7 +137,27 @@ fn serves(device: &Module, runtime: Runtime) -> bool {
     }
 }
 
-fn demangle(name: &str) -> String {
+/// Lets the runtime find a clone on its device, as it finds the kernel.
+pub fn publish_clone(device: &Module, kernel: &str, clone: &str) {
+    let (Some(original), Some(function)) = (device.function(kernel), device.function(clone)) else { return };
+    function.export_like(*original);
+    function.keep_alive();
+    // An OpenMP kernel on a GPU is described by variables that are named after it.
+    for suffix in ["_kernel_environment", "_exec_mode"] {
+        let Some(old) = device.variable(&format!("{kernel}{suffix}")) else { continue };
+        let new = old.duplicate(&format!("{clone}{suffix}"));
+        new.keep_alive();
+        for call in function.calls() {
+            for (index, _) in
+                call.arguments().enumerate().filter(|(_, argument)| argument.without_pointer_casts() == old.value())
+            {
+                call.set_operand(index, new.cast_to(call.operand(index).ty()));
+            }
+        }
+    }
+}
+
+pub(super) fn demangle(name: &str) -> String {
     let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
     symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok()).unwrap_or_else(|| name.to_owned())
 }
@@ -116,11 +173,11 @@ pub(super) fn attach_launches<'m>(host: &'m Module, kernels: &mut [Kernel<'m>]) 
             continue;
         };
         let launch = match Api::of(kernel.registration.runtime) {
-            Some(api) => gpu::decode(call, api, kernel.parameter_count),
+            Some(api) => gpu::decode(call, api, &kernel.by_value),
             None => openmp::decode(host, call),
         };
         match launch {
-            Ok(launch) if kernel.devices.is_empty() || launch.parameter_count() == kernel.parameter_count => {
+            Ok(launch) if kernel.devices.is_empty() || launch.parameter_count() == kernel.by_value.len() => {
                 kernel.launches.push(launch)
             }
             Ok(_) => undecoded.push((call, "its arguments do not match the kernel's parameters")),

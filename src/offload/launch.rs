@@ -1,7 +1,5 @@
 //! A launch, and the inputs that it gives to its kernel.
 
-use std::fmt;
-
 use super::{gpu, openmp};
 use crate::llvm::{Call, Module, Value};
 
@@ -106,17 +104,6 @@ impl Input {
     }
 }
 
-impl fmt::Display for Input {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Parameter(index) => write!(out, "#{index}"),
-            Self::Field(index, offset) => write!(out, "#{index}+{offset}"),
-            Self::BlockSize(axis) => write!(out, "blockDim.{}", axis.name()),
-            Self::GridSize(axis) => write!(out, "gridDim.{}", axis.name()),
-        }
-    }
-}
-
 impl<'m> Launch<'m> {
     /// How many parameters the kernel must have.
     pub fn parameter_count(&self) -> usize {
@@ -147,7 +134,6 @@ impl<'m> Launch<'m> {
             (Input::BlockSize(_) | Input::GridSize(_), _, Abi::Gpu(_)) => gpu::shape(self.call, input),
             (Input::Parameter(_), Passing::Bytes(source) | Passing::Mapped { pointer: source, .. }, _) => Some(source),
             (Input::Field(_, offset), Passing::Private(source), _) => Some(source.plus(offset)),
-            (Input::Field(_, offset), Passing::Bytes(source), Abi::Gpu(_)) => Some(source.plus(offset)),
             (Input::Field(_, offset), Passing::Mapped { pointer: Source::Memory(array, slot), .. }, _) => {
                 Some(Source::Indirect { array, slot, offset })
             }
@@ -158,6 +144,22 @@ impl<'m> Launch<'m> {
     /// Whether an input reaches the kernel through a map, so that the device's version may differ from the host's.
     pub fn is_mapped(&self, input: Input) -> bool {
         matches!(self.passing(input), Passing::Mapped { .. })
+    }
+
+    /// What the user would call an input: by its name in a map if that was recorded, or else by its position.
+    pub fn describe(&self, input: Input) -> String {
+        let argument = |index| match &self.abi {
+            Abi::OpenMp(block) => {
+                block.name(index).map_or_else(|| format!("argument {index}"), |name| format!("`{name}`"))
+            }
+            Abi::Gpu(_) => format!("argument {}", index + 1),
+        };
+        match input {
+            Input::Parameter(index) => argument(index),
+            Input::Field(index, offset) => format!("the member at byte {offset} of {}", argument(index)),
+            Input::BlockSize(axis) => format!("`blockDim.{}`", axis.name()),
+            Input::GridSize(axis) => format!("`gridDim.{}`", axis.name()),
+        }
     }
 
     /// Whether a graph may record this launch, and let the program edit its arguments later.

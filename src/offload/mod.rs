@@ -16,7 +16,7 @@ mod target;
 
 pub use gpu::pushed_configuration;
 pub use guard::{Disjointness, Replacement};
-pub use kernel::Kernel;
+pub use kernel::{CLONE_MARKER, Kernel, is_struct_by_value, publish_clone};
 pub use launch::{Axis, Input, Launch, Passing, Source};
 pub use maps::{MapType, Maps, Transfer, TransferKind};
 pub use registration::{Registration, Runtime, is_only_listed};

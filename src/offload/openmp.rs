@@ -74,10 +74,19 @@ impl<'m> Block<'m> {
         self.maps.types.iter().any(|map| map.parent() == Some(slot))
     }
 
+    fn slot_of(&self, parameter: usize) -> Option<usize> {
+        self.parameter_slots().nth(parameter.checked_sub(1)?)
+    }
+
+    /// The variable that a parameter stands for, without any array section.
+    pub fn name(&self, parameter: usize) -> Option<String> {
+        Some(self.maps.name(self.slot_of(parameter)?)?.split('[').next()?.to_owned())
+    }
+
     pub fn can_drop(&self, parameter: usize) -> bool {
         // The runtime finds a lambda's captures through the parameter that holds the lambda.
-        let slot = parameter.checked_sub(1).and_then(|index| self.parameter_slots().nth(index));
-        slot.is_some_and(|slot| !self.has_members(slot) && !matches!(self.passing(slot), Passing::Opaque))
+        self.slot_of(parameter)
+            .is_some_and(|slot| !self.has_members(slot) && !matches!(self.passing(slot), Passing::Opaque))
     }
 
     /// A by-value argument loses its slot. A mapped one keeps it, since other pointers may rely on the mapping.

@@ -99,6 +99,11 @@ impl<'m> Registration<'m> {
         })
     }
 
+    /// The name that the user would know it by.
+    pub fn demangled_name(&self) -> String {
+        super::kernel::demangle(super::gpu::without_file_suffix(&self.name))
+    }
+
     /// Registers another kernel of the same devices, and returns the new symbol that stands for it on the host.
     pub fn add_sibling(&self, module: &'m Module, name: &str) -> Global<'m> {
         let context = module.context();

@@ -1,0 +1,284 @@
+//! Works out what the host's loads give: the last store if that is plain to see, or else every store to the object.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::{CallPath, Evaluator, Known, Object, Values};
+use crate::llvm::{Call, Instruction, Metadata, Opcode, Type, Use, Value};
+use crate::offload::{Write, pushed_configuration};
+
+/// How many uses of one object are followed before it counts as escaped.
+const MAX_USES: usize = 5_000;
+/// How long a constant table may be for each of its elements to be a likely value.
+const MAX_TABLE: u64 = 8;
+
+/// The functions whose memory starts out with no value that a program could rely on.
+const LEAVE_UNSET: &[&str] =
+    &["malloc", "aligned_alloc", "_Znwm", "_Znam", "_ZnwmSt11align_val_t", "_ZnamSt11align_val_t"];
+const RELEASE: &[&str] = &["free", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"];
+
+/// Every instruction that may write to one object.
+#[derive(Default)]
+pub(super) struct Stores<'m> {
+    /// Each with the offset that it starts at, if that is known, and the path to it.
+    found: Vec<(Instruction<'m>, Option<i64>, CallPath<'m>)>,
+    /// Whether there may be others, because the address goes where it cannot be followed.
+    escapes: bool,
+}
+
+impl<'m> Evaluator<'m> {
+    pub(super) fn load_instruction(&mut self, load: Instruction<'m>, path: &CallPath<'m>) -> Values<'m> {
+        let mut values = self.load(load.operand(0), 0, load.ty(), load, path);
+        if values.known.is_empty() && !values.is_complete() {
+            // The object was not found, so guess from what is stored to the same member of any such struct.
+            for store in load.metadata("tbaa").map(|member| self.stores_to_member(member)).unwrap_or_default() {
+                values.include(self.part_of(store.operand(0), 0, load.ty(), &CallPath::default()));
+            }
+        }
+        values
+    }
+
+    fn stores_to_member(&mut self, member: Metadata<'m>) -> Vec<Instruction<'m>> {
+        let all = self.member_stores.get_or_insert_with(|| {
+            let mut all: HashMap<_, Vec<_>> = HashMap::new();
+            for store in self
+                .module
+                .functions()
+                .flat_map(|function| function.instructions())
+                .filter(|found| found.is(Opcode::Store))
+            {
+                let is_member = |tag: &Metadata<'m>| matches!(tag.operands()[..], [whole, part, ..] if whole != part);
+                store
+                    .metadata("tbaa")
+                    .filter(is_member)
+                    .into_iter()
+                    .for_each(|tag| all.entry(tag).or_default().push(store));
+            }
+            all
+        });
+        all.get(&member).cloned().unwrap_or_default()
+    }
+
+    /// What is at `offset` past `pointer` when `at` runs.
+    pub(super) fn load(
+        &mut self,
+        pointer: Value<'m>,
+        offset: i64,
+        ty: Type<'m>,
+        at: Instruction<'m>,
+        path: &CallPath<'m>,
+    ) -> Values<'m> {
+        match Write::last_before(self.module, at, pointer, offset, self.module.store_size(ty)) {
+            Some(write) => self.written(write, self.module.base_and_offset(pointer).0, ty, path),
+            None => {
+                let addresses = self.value(pointer, path);
+                self.contents(&addresses, offset, ty)
+            }
+        }
+    }
+
+    /// What is at `offset` past the pointer that is at `slot` past `array`, when `at` runs.
+    pub(super) fn load_through(
+        &mut self,
+        array: Value<'m>,
+        slot: i64,
+        offset: i64,
+        ty: Type<'m>,
+        at: Instruction<'m>,
+        path: &CallPath<'m>,
+    ) -> Values<'m> {
+        let pointer_type = self.module.context().pointer();
+        match Write::value_before(self.module, at, array, slot, pointer_type) {
+            Some(pointer) => self.load(pointer, offset, ty, at, path),
+            None => {
+                let addresses = self.load(array, slot, pointer_type, at, path);
+                self.contents(&addresses, offset, ty)
+            }
+        }
+    }
+
+    /// What an instruction that writes through `target` leaves there.
+    fn written(&mut self, write: Write<'m>, target: Value<'m>, ty: Type<'m>, path: &CallPath<'m>) -> Values<'m> {
+        let Write { instruction, offset } = write;
+        let Some(call) = instruction.as_call() else { return self.part_of(instruction.operand(0), offset, ty, path) };
+        if Object::is_stored_by(call) && ty.is_pointer() && offset == 0 {
+            Values::one(Known::Address(Object { site: call.value(), path: path.clone() }, Some(0)))
+        } else if !call.is_memory_intrinsic() {
+            self.popped(call, target, offset, ty, path).guess()
+        } else if call.operand(1).ty().is_pointer() {
+            self.copied(call, offset, ty, path)
+        } else if call.operand(1).is_zero() {
+            Values::one(Known::Constant(ty.zero()))
+        } else {
+            Values::unknown()
+        }
+    }
+
+    fn copied(&mut self, copy: Call<'m>, offset: i64, ty: Type<'m>, path: &CallPath<'m>) -> Values<'m> {
+        let mut values = self.once(copy.value(), path, |this| this.load(copy.operand(1), offset, ty, *copy, path));
+        // A copy that feeds itself may move a different offset each time round.
+        values.is_guess |= values.awaits.is_some() || values.known.is_empty();
+        values
+    }
+
+    /// What the pop of a launch configuration gives: what was pushed in the same function, or by the stub's callers.
+    fn popped(&mut self, pop: Call<'m>, slot: Value<'m>, offset: i64, ty: Type<'m>, path: &CallPath<'m>) -> Values<'m> {
+        let (places, are_all_known) = match pushed_configuration(pop, slot, offset, *pop) {
+            Some(_) => (vec![(pop, path.clone())], true),
+            None => {
+                let (callers, are_all_known) = path.callers(pop.function());
+                // A stub's address is also its kernel's id, which is no way to call it.
+                let is_local = pop.function().is_local();
+                (callers.into_iter().map(|(site, path)| (site.call, path)).collect(), are_all_known || is_local)
+            }
+        };
+        let pushed = places.iter().map(|(at, path)| match pushed_configuration(pop, slot, offset, **at) {
+            Some(source) => self.source(source, ty, **at, path),
+            None => Values::unknown(),
+        });
+        pushed.chain((!are_all_known).then(Values::unknown)).collect()
+    }
+
+    /// What is ever at `offset` past any of these addresses.
+    fn contents(&mut self, addresses: &Values<'m>, offset: i64, ty: Type<'m>) -> Values<'m> {
+        let mut values = Values::computed_from(addresses);
+        for known in &addresses.known {
+            match known {
+                Known::Address(object, start) => {
+                    values.include(self.contents_of(object, start.and_then(|start| start.checked_add(offset)), ty))
+                }
+                Known::Constant(null) => values.has_unknown |= !null.is_zero(),
+            }
+        }
+        values
+    }
+
+    fn contents_of(&mut self, object: &Object<'m>, offset: Option<i64>, ty: Type<'m>) -> Values<'m> {
+        let size = self.module.store_size(ty).cast_signed();
+        if let Some(constant) = object.site.as_variable().and_then(|variable| variable.constant_contents()) {
+            let count = self.module.store_size(constant.ty()) / size.max(1).cast_unsigned();
+            return match offset {
+                Some(offset) => self.constant_part(constant, offset, ty, &object.path),
+                None if count > MAX_TABLE => Values::unknown(),
+                None => Values::from_iter(
+                    (0..count.cast_signed()).map(|index| self.constant_part(constant, index * size, ty, &object.path)),
+                )
+                .guess(),
+            };
+        }
+
+        let stores = self.stores_to(object);
+        let mut values = self.first_contents(object, offset, ty);
+        values.is_guess |= stores.escapes || offset.is_none();
+        for (instruction, start, path) in &stores.found {
+            let length = match instruction.as_call() {
+                None => Some(self.module.store_size(instruction.operand(0).ty()).cast_signed()),
+                Some(call) if call.is_memory_intrinsic() => call.operand(2).as_signed(),
+                Some(_) => Some(8),
+            };
+            let within = match (offset, *start, length) {
+                (Some(offset), Some(start), _) if offset + size <= start => continue,
+                (Some(offset), Some(start), Some(length)) if offset >= start + length => continue,
+                (Some(offset), Some(start), Some(length)) if offset >= start && offset + size <= start + length => {
+                    offset - start
+                }
+                (None, _, Some(length)) if length == size => 0,
+                _ => {
+                    values.is_guess = true;
+                    continue;
+                }
+            };
+            values.include(self.written(Write { instruction: *instruction, offset: within }, object.site, ty, path));
+        }
+        values.has_unknown |= values.is_guess && values.known.is_empty() && values.awaits.is_none();
+        values
+    }
+
+    fn first_contents(&mut self, object: &Object<'m>, offset: Option<i64>, ty: Type<'m>) -> Values<'m> {
+        let maker = object.site.as_call().map(|call| call.callee_name()).unwrap_or_default();
+        match object
+            .site
+            .as_variable()
+            .filter(|variable| !variable.is_externally_initialised())
+            .and_then(|variable| variable.initialiser())
+        {
+            Some(initialiser) => self.constant_part(initialiser, offset.unwrap_or(0), ty, &object.path),
+            None if object.site.is(Opcode::Alloca) || LEAVE_UNSET.contains(&&*maker) => Values::default(),
+            None if maker == "calloc" => Values::one(Known::Constant(ty.zero())),
+            None => Values::default().guess(),
+        }
+    }
+
+    fn stores_to(&mut self, object: &Object<'m>) -> Rc<Stores<'m>> {
+        if let Some(stores) = self.stores.get(object) {
+            return stores.clone();
+        }
+        let is_visible_outside = object.site.as_global().is_some_and(|global| !global.is_local());
+        let mut stores = Stores { escapes: is_visible_outside || !object.site.ty().is_pointer(), ..Stores::default() };
+        let (mut seen, mut pending, mut budget) =
+            (HashMap::new(), vec![(object.site, Some(0), object.path.clone())], MAX_USES);
+        while let Some((pointer, mut offset, path)) = pending.pop().filter(|_| budget > 0) {
+            match seen.get(&(pointer, path.clone())) {
+                Some(&earlier) if earlier == offset || Option::<i64>::is_none(&earlier) => continue,
+                Some(_) => offset = None,
+                None => {}
+            }
+            seen.insert((pointer, path.clone()), offset);
+            for at in pointer.uses() {
+                budget = budget.saturating_sub(1);
+                match self.follow(at, offset, &path, &mut stores) {
+                    Some(next) => pending.extend(next),
+                    None => stores.escapes = true,
+                }
+            }
+        }
+        stores.escapes |= budget == 0;
+        self.stores.entry(object.clone()).or_insert(Rc::new(stores)).clone()
+    }
+
+    /// Records one use of a pointer into an object. Returns the pointers that it makes, or `None` if it escapes.
+    #[allow(clippy::type_complexity)]
+    fn follow(
+        &self,
+        at: Use<'m>,
+        offset: Option<i64>,
+        path: &CallPath<'m>,
+        stores: &mut Stores<'m>,
+    ) -> Option<Vec<(Value<'m>, Option<i64>, CallPath<'m>)>> {
+        let Use { user, index } = at;
+        let mut record =
+            || stores.found.extend(user.as_instruction().map(|instruction| (instruction, offset, path.clone())));
+        match (user.opcode()?, user.as_call()) {
+            (Opcode::Load | Opcode::ICmp, _) => {}
+            (Opcode::Phi | Opcode::Select, _) => return Some(vec![(user, offset, path.clone())]),
+            (Opcode::Offset, _) => {
+                let [(base, end), (inner_base, start)] =
+                    [user, user.operand(0)].map(|pointer| self.module.base_and_offset(pointer));
+                return Some(vec![(
+                    user,
+                    offset.filter(|_| base == inner_base).map(|offset| offset + end - start),
+                    path.clone(),
+                )]);
+            }
+            (Opcode::Store, _) if index == 1 => record(),
+            (Opcode::Store, _) if self.attach_slots.contains(&self.module.base_and_offset(user.operand(1))) => {}
+            (Opcode::Ret, _) => {
+                let (callers, are_all_known) = path.callers(user.as_instruction()?.function());
+                stores.escapes |= !are_all_known;
+                return Some(callers.into_iter().map(|(site, path)| (site.call.value(), offset, path)).collect());
+            }
+            (_, Some(call)) if call.is_annotation() || RELEASE.contains(&&*call.callee_name()) => {}
+            (_, Some(call)) if call.callee_name().starts_with("llvm.threadlocal.address") => {
+                return Some(vec![(user, offset, path.clone())]);
+            }
+            (_, Some(call)) if index == 0 && (call.is_memory_intrinsic() || Object::is_stored_by(call)) => record(),
+            (_, Some(call)) if call.only_reads_argument(index) && !call.may_capture_argument(index) => {}
+            (_, Some(call)) => {
+                let parameter = call.site().filter(|site| site.callee.is_final())?.parameter(index)?;
+                return Some(vec![(parameter.value(), offset, path.entering(call)?)]);
+            }
+            _ => return None,
+        }
+        Some(Vec::new())
+    }
+}

@@ -1,0 +1,219 @@
+//! Every access that a kernel makes to memory, traced back to the buffer that it is in.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::CallTree;
+use crate::analysis::{is_inexact_math, is_only_read};
+use crate::llvm::{Call, Instruction, Metadata, Opcode, Value};
+use crate::offload::Input;
+
+/// Pairs of buffers, of which the first is written.
+pub type Pairs = BTreeSet<(Input, Input)>;
+
+/// The address space of a GPU block's shared memory, on NVPTX and AMDGPU alike.
+const SHARED_ADDRESS_SPACE: u32 = 3;
+
+/// Calls that touch nothing of the program's but what their pointer arguments point to.
+const WELL_BEHAVED: &[&str] = &[
+    "__kmpc_barrier",
+    "__kmpc_dispatch_",
+    "__kmpc_distribute_static_",
+    "__kmpc_for_static_",
+    "__kmpc_global_thread_num",
+    "__kmpc_push_",
+    "llvm.amdgcn.s.barrier",
+    "llvm.nvvm.bar.warp.sync",
+    "llvm.nvvm.barrier",
+    "omp_get_",
+];
+
+/// Where a pointer comes from.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Origin {
+    /// A buffer that the launch passes.
+    Buffer(Input),
+    /// Memory that no launch can pass: the stack, a by-value parameter, a block's shared memory.
+    Scratch,
+    /// Anywhere: a global, or a pointer that was loaded or made from an integer.
+    Unknown,
+}
+
+/// One read or write.
+#[derive(Clone, Debug)]
+pub struct Access<'m> {
+    /// The instruction. A call has an access for each of its pointers.
+    pub instruction: Instruction<'m>,
+    /// The address.
+    pub pointer: Value<'m>,
+    /// Whether it may write.
+    pub writes: bool,
+    /// Everywhere that the address may come from.
+    pub origins: BTreeSet<Origin>,
+}
+
+impl Access<'_> {
+    /// The buffers that the address may be in.
+    pub fn buffers(&self) -> impl Iterator<Item = Input> {
+        self.origins.iter().filter_map(|origin| match origin {
+            Origin::Buffer(buffer) => Some(*buffer),
+            Origin::Scratch | Origin::Unknown => None,
+        })
+    }
+}
+
+/// All that a kernel does to memory.
+pub struct Accesses<'t, 'm> {
+    tree: &'t CallTree<'m>,
+    /// The accesses that can be seen, in the order of the code.
+    pub all: Vec<Access<'m>>,
+    /// Whether it also runs code that may touch anything.
+    pub has_hidden: bool,
+    /// Whether it uses atomics, volatile memory, fences or assembly, and so may work with code that runs beside it.
+    pub synchronises: bool,
+    /// For each parameter, whether it is a by-value struct that keeps its value.
+    is_fixed_struct: Vec<bool>,
+}
+
+impl<'t, 'm> Accesses<'t, 'm> {
+    /// Traces every access in a kernel's tree.
+    pub fn of(tree: &'t CallTree<'m>) -> Self {
+        let is_fixed = |parameter: crate::llvm::Parameter<'m>| {
+            tree.is_by_value(parameter.index()) && is_only_read(parameter.value())
+        };
+        let is_fixed_struct = tree.kernel().parameters().map(is_fixed).collect();
+        let mut accesses = Self { tree, all: Vec::new(), has_hidden: false, synchronises: false, is_fixed_struct };
+        for instruction in tree.instructions().filter(|found| found.may_read() || found.may_write()) {
+            accesses.synchronises |= instruction.is_ordered();
+            match (instruction.address(), instruction.as_call()) {
+                (Some(pointer), _) => accesses.add(instruction, pointer, !instruction.is(Opcode::Load)),
+                (_, Some(call)) => accesses.add_call(call),
+                _ => accesses.has_hidden |= !instruction.is(Opcode::Fence),
+            }
+        }
+        accesses
+    }
+
+    fn add_call(&mut self, call: Call<'m>) {
+        if call.is_annotation() || call.site().is_some_and(|site| self.tree.node(site.callee).is_some()) {
+            return;
+        }
+        let name = call.callee_name();
+        let is_plain = is_inexact_math(call)
+            || matches!(&*name, "sqrt" | "sqrtf")
+            || WELL_BEHAVED.iter().any(|start| name.starts_with(start));
+        let is_hidden = call.is_assembly() || !(is_plain || call.only_accesses_arguments());
+        self.has_hidden |= is_hidden;
+        self.synchronises |= is_hidden && !matches!(&*name, "vprintf" | "__assertfail" | "llvm.trap");
+        for (index, pointer) in call.arguments().enumerate().filter(|(_, argument)| argument.ty().is_pointer()) {
+            let is_constant =
+                pointer.without_offsets().as_variable().is_some_and(|variable| variable.constant_contents().is_some());
+            self.add(*call, pointer, !is_constant && !call.only_reads_argument(index));
+        }
+    }
+
+    fn add(&mut self, instruction: Instruction<'m>, pointer: Value<'m>, writes: bool) {
+        self.all.push(Access { instruction, pointer, writes, origins: self.origins(pointer) });
+    }
+
+    fn origins(&self, pointer: Value<'m>) -> BTreeSet<Origin> {
+        let (mut origins, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), vec![pointer]);
+        while let Some(pointer) = pending.pop().map(|pointer| self.tree.resolve(pointer)) {
+            match pointer.opcode() {
+                _ if !seen.insert(pointer) || pointer.is_undefined() => {}
+                Some(Opcode::Offset | Opcode::AddrSpaceCast | Opcode::Freeze) => pending.push(pointer.operand(0)),
+                Some(Opcode::Phi) => pending.extend(pointer.operands()),
+                Some(Opcode::Select) => pending.extend(pointer.operands().skip(1)),
+                _ => drop(origins.insert(self.root(pointer))),
+            }
+        }
+        origins
+    }
+
+    fn root(&self, pointer: Value<'m>) -> Origin {
+        let is_shared = self.tree.target.is_gpu() && pointer.ty().address_space() == Some(SHARED_ADDRESS_SPACE);
+        match self.tree.input(pointer) {
+            _ if is_shared || pointer.is(Opcode::Alloca) => Origin::Scratch,
+            Some(Input::Parameter(index)) if self.tree.is_by_value(index) => Origin::Scratch,
+            Some(buffer @ Input::Parameter(_)) if pointer.ty().is_pointer() => Origin::Buffer(buffer),
+            Some(buffer @ Input::Field(index, _)) if self.is_fixed_struct[index] && pointer.ty().is_pointer() => {
+                Origin::Buffer(buffer)
+            }
+            _ => Origin::Unknown,
+        }
+    }
+
+    /// The pairs of buffers whose overlap the optimiser would otherwise have to allow for.
+    pub fn conflicts(&self) -> Pairs {
+        let mut kinds: Vec<&Access<'m>> = Vec::new();
+        let mut seen = HashSet::new();
+        for access in &self.all {
+            let kind = (Vec::from_iter(access.buffers()), access.writes, access.instruction.metadata("tbaa"));
+            kinds.extend(seen.insert(kind).then_some(access));
+        }
+        let mut pairs = Pairs::new();
+        for write in kinds.iter().filter(|access| access.writes) {
+            for other in kinds.iter().filter(|other| !have_different_types(write.instruction, other.instruction)) {
+                for (written, buffer) in
+                    write.buffers().flat_map(|written| other.buffers().map(move |buffer| (written, buffer)))
+                {
+                    if written != buffer && !pairs.contains(&(buffer, written)) {
+                        pairs.insert((written, buffer));
+                    }
+                }
+            }
+        }
+        pairs
+    }
+
+    /// Whether a load gives the same throughout the kernel, given that each of these pairs is disjoint.
+    pub fn is_invariant(&self, load: &Access<'m>, disjoint: &Pairs) -> bool {
+        if let Some(Input::Field(index, _)) =
+            self.tree.input(load.instruction.value()).filter(|_| load.origins == [Origin::Scratch].into())
+        {
+            return self.is_fixed_struct[index];
+        }
+        let is_of_buffers = load.instruction.is_plain_load() && load.buffers().count() == load.origins.len();
+        is_of_buffers
+            && !self.has_hidden
+            && !self.synchronises
+            && self.all.iter().filter(|access| access.writes).all(|write| self.misses(write, load, disjoint))
+    }
+
+    fn misses(&self, write: &Access<'m>, load: &Access<'m>, disjoint: &Pairs) -> bool {
+        let are_apart = |written, read| disjoint.contains(&(written, read)) || disjoint.contains(&(read, written));
+        let misses_buffer = |read| {
+            write.origins.iter().all(|origin| match origin {
+                Origin::Buffer(written) => are_apart(*written, read),
+                Origin::Scratch => true,
+                Origin::Unknown => false,
+            })
+        };
+        load.buffers().all(misses_buffer)
+            || have_different_types(write.instruction, load.instruction)
+            || self.are_different_members(write, load)
+    }
+
+    fn are_different_members(&self, first: &Access<'m>, second: &Access<'m>) -> bool {
+        let range = |access: &Access<'m>| {
+            let (base, start) = self.tree.base_and_offset(access.pointer);
+            let size = self.tree.module.store_size(access.instruction.accessed_type()?);
+            base.as_parameter().map(|base| (base, start..start.saturating_add_unsigned(size)))
+        };
+        matches!((range(first), range(second)), (Some((base, one)), Some((same, other))) if base == same && (one.end <= other.start || other.end <= one.start))
+    }
+}
+
+/// Whether the language forbids two loads or stores to touch the same memory, going by their `tbaa` tags.
+fn have_different_types<'m>(first: Instruction<'m>, second: Instruction<'m>) -> bool {
+    let lineage = |access: Instruction<'m>| {
+        access.accessed_type()?;
+        let own = (*access.metadata("tbaa")?.operands().get(1)?)?;
+        let parent = |ty: &Metadata<'m>| match ty.operands()[..] {
+            [Some(name), parent, _] if name.as_text().is_some() => parent,
+            _ => None,
+        };
+        Some(std::iter::successors(Some(own), parent).take(32).collect::<Vec<_>>())
+    };
+    let (Some(one), Some(other)) = (lineage(first), lineage(second)) else { return false };
+    one.last() == other.last() && !one.contains(&other[0]) && !other.contains(&one[0])
+}

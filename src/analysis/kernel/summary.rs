@@ -1,0 +1,150 @@
+//! What the host needs to know of a kernel in order to plan its clones. It holds no IR.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::{Access, Accesses, CallTree, Opportunity, Pairs, direction, opportunities};
+use crate::llvm::{Attributes, Place, Value};
+use crate::offload::{Input, Target};
+
+/// What a kernel does with its inputs, on one device or on several.
+#[derive(Clone, Default, Debug)]
+pub struct Summary {
+    /// The numbers that it reads, each with its size in bytes.
+    pub numbers: BTreeMap<Input, u64>,
+    /// Where knowing some of them would help.
+    pub opportunities: BTreeSet<Opportunity>,
+    /// The pairs of buffers whose overlap it has to allow for.
+    pub conflicts: Pairs,
+    /// Whether ruling that out would let a loop or a later load be optimised.
+    pub would_gain_from_disjointness: bool,
+    /// Whether some access could not be traced to a buffer.
+    pub has_untraced_access: bool,
+    /// The buffers that a loop could read in wider pieces if they were aligned.
+    pub would_gain_from_alignment: BTreeSet<Input>,
+    /// The buffers that are indexed only forwards, each with the inputs that must be at most [`Self::ASSUMED_LIMIT`].
+    pub forward_buffers: BTreeMap<Input, BTreeSet<Input>>,
+    /// Whether it may work with code that runs beside it.
+    pub synchronises: bool,
+    /// Whether any of the devices is a GPU.
+    pub is_for_gpu: bool,
+}
+
+impl Summary {
+    /// See [`Self::forward_buffers`].
+    pub const ASSUMED_LIMIT: u64 = direction::ASSUMED_LIMIT;
+
+    /// Summarises a kernel on one device.
+    pub fn of(tree: &CallTree<'_>) -> Self {
+        let accesses = Accesses::of(tree);
+        let conflicts = accesses.conflicts();
+        let inputs = Self::fixed_numbers(tree, &accesses, &conflicts);
+        Self {
+            numbers: sizes(tree, &inputs),
+            opportunities: opportunities::find(tree, &inputs),
+            would_gain_from_disjointness: has_access_held_back(tree, &accesses, &conflicts),
+            conflicts,
+            has_untraced_access: accesses.all.iter().any(|access| {
+                access.origins.contains(&super::Origin::Unknown) && !access.pointer.without_offsets().is_constant()
+            }),
+            would_gain_from_alignment: accesses
+                .all
+                .iter()
+                .filter(|access| could_be_widened(tree, access))
+                .flat_map(Access::buffers)
+                .collect(),
+            forward_buffers: if tree.target.is_gpu() {
+                direction::forward_buffers(tree, &accesses, &inputs)
+            } else {
+                BTreeMap::new()
+            },
+            synchronises: accesses.synchronises,
+            is_for_gpu: tree.target.is_gpu(),
+        }
+    }
+
+    /// Each number in the kernel that is an input and keeps its value, given that each of these pairs is disjoint.
+    pub fn fixed_numbers<'m>(
+        tree: &CallTree<'m>,
+        accesses: &Accesses<'_, 'm>,
+        disjoint: &Pairs,
+    ) -> HashMap<Value<'m>, Input> {
+        let fields =
+            accesses.all.iter().filter(|load| matches!(tree.input(load.instruction.value()), Some(Input::Field(..))));
+        let fixed_fields: HashSet<_> =
+            fields.filter(|load| accesses.is_invariant(load, disjoint)).map(|load| load.instruction.value()).collect();
+        let values = tree
+            .kernel()
+            .parameters()
+            .map(|parameter| parameter.value())
+            .chain(tree.instructions().map(|found| found.value()));
+        values
+            .filter(|value| value.ty().number_bits().is_some() && value.is_used())
+            .filter_map(|value| Some((value, tree.input(value)?)))
+            .filter(|(value, input)| !matches!(input, Input::Field(..)) || fixed_fields.contains(value))
+            .collect()
+    }
+
+    /// How many bits of a number the host has to supply.
+    pub fn bits_of(&self, input: Input) -> u32 {
+        self.numbers.get(&input).map_or(32, |&size| size as u32 * 8)
+    }
+
+    /// Joins the summaries of one kernel on two devices. A gain on either counts; a proof must hold on both.
+    pub fn join(mut self, other: Self) -> Self {
+        for (input, size) in other.numbers {
+            self.numbers.entry(input).and_modify(|own| *own = size.max(*own)).or_insert(size);
+        }
+        self.opportunities.extend(other.opportunities);
+        self.conflicts.extend(other.conflicts);
+        self.would_gain_from_disjointness |= other.would_gain_from_disjointness;
+        self.has_untraced_access |= other.has_untraced_access;
+        self.would_gain_from_alignment.extend(other.would_gain_from_alignment);
+        self.forward_buffers
+            .retain(|buffer, assumed| other.forward_buffers.get(buffer).map(|more| assumed.extend(more)).is_some());
+        self.synchronises |= other.synchronises;
+        self.is_for_gpu |= other.is_for_gpu;
+        self
+    }
+}
+
+/// An input that is read at several sizes has the largest. The others are its low bytes.
+fn sizes<'m>(tree: &CallTree<'m>, inputs: &HashMap<Value<'m>, Input>) -> BTreeMap<Input, u64> {
+    let mut sizes = BTreeMap::new();
+    for (value, &input) in inputs {
+        let size = if input.is_shape() { 4 } else { tree.module.store_size(value.ty()) };
+        sizes.entry(input).and_modify(|own: &mut u64| *own = size.max(*own)).or_insert(size);
+    }
+    sizes
+}
+
+/// Whether an access must wait for a write to another buffer: the two are in a loop, or a GPU's load comes after.
+fn has_access_held_back<'m>(tree: &CallTree<'m>, accesses: &Accesses<'_, 'm>, conflicts: &Pairs) -> bool {
+    let (mut written, mut written_in_loops, mut used_in_loops) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let clash = |written: &BTreeSet<Input>, other| {
+        written.iter().any(|&own| conflicts.contains(&(own, other)) || conflicts.contains(&(other, own)))
+    };
+    for access in &accesses.all {
+        if tree.target.is_gpu() && !access.writes && access.buffers().any(|read| clash(&written, read)) {
+            return true;
+        }
+        written.extend(access.buffers().filter(|_| access.writes));
+        if tree.is_repeated(access.instruction) && !access.instruction.is_ordered() {
+            used_in_loops.extend(access.buffers());
+            written_in_loops.extend(access.buffers().filter(|_| access.writes));
+        }
+    }
+    used_in_loops.into_iter().any(|other| clash(&written_in_loops, other))
+}
+
+/// Whether one thread reads consecutive elements, on a target whose wide loads need alignment.
+fn could_be_widened<'m>(tree: &CallTree<'m>, access: &Access<'m>) -> bool {
+    let features = tree.kernel().text(Place::Function, "target-features").unwrap_or_default();
+    let needs_alignment = tree.target == Target::Nvptx || (features.contains("+sse2") && !features.contains("+avx"));
+    let size = tree.module.store_size(access.instruction.ty()).cast_signed();
+    needs_alignment
+        && access.instruction.is_plain_load()
+        && size < 16
+        && tree
+            .loop_around(access.instruction)
+            .is_some_and(|inner| !tree.is_shared_out(inner) && inner.step(access.pointer) == Some(size))
+}

@@ -1,0 +1,9 @@
+//! What a kernel does with its inputs, and what the host knows of them at a launch. Nothing here edits IR.
+
+pub mod host;
+pub mod kernel;
+mod math;
+mod pointer;
+
+pub use math::is_inexact_math;
+pub use pointer::{PointerUse, is_only_read, pointer_uses};

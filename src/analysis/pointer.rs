@@ -1,0 +1,60 @@
+//! Follows a pointer forwards, through offsets and calls, to everything that is done with it.
+
+use std::collections::HashSet;
+
+use crate::llvm::{Instruction, Opcode, Use, Value};
+
+/// One thing that is done with a pointer.
+#[derive(Clone, Copy, Debug)]
+pub enum PointerUse<'m> {
+    /// Memory is read through it.
+    Read(Instruction<'m>),
+    /// Memory is written through it.
+    Write(Instruction<'m>),
+    /// It goes where it cannot be followed.
+    Escape(Use<'m>),
+}
+
+/// Everything that is done with `pointer` and with the pointers computed from it.
+pub fn pointer_uses(pointer: Value<'_>) -> Vec<PointerUse<'_>> {
+    let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::from([pointer]), vec![pointer]);
+    while let Some(pointer) = pending.pop() {
+        for at in pointer.uses() {
+            match derived(at) {
+                Some(next) => pending.extend(seen.insert(next).then_some(next)),
+                None => found.extend(classify(at)),
+            }
+        }
+    }
+    found
+}
+
+/// Whether nothing is written through `pointer`, and no copy of it is kept.
+pub fn is_only_read(pointer: Value<'_>) -> bool {
+    pointer_uses(pointer).iter().all(|found| matches!(found, PointerUse::Read(_)))
+}
+
+fn derived(at: Use<'_>) -> Option<Value<'_>> {
+    match at.user.opcode()? {
+        Opcode::Offset | Opcode::AddrSpaceCast | Opcode::Phi | Opcode::Select | Opcode::Freeze => Some(at.user),
+        _ => {
+            let site = at.user.as_call()?.site().filter(|site| site.callee.is_final())?;
+            site.parameter(at.index).map(|parameter| parameter.value())
+        }
+    }
+}
+
+fn classify(at: Use<'_>) -> Option<PointerUse<'_>> {
+    let Some(instruction) = at.user.as_instruction() else { return Some(PointerUse::Escape(at)) };
+    let is_address = at.index == usize::from(instruction.is(Opcode::Store)) && instruction.address().is_some();
+    Some(match instruction.as_call() {
+        _ if instruction.is(Opcode::ICmp) => return None,
+        Some(call) if call.is_annotation() => return None,
+        Some(call) if call.may_capture_argument(at.index) => PointerUse::Escape(at),
+        Some(call) if call.only_reads_argument(at.index) => PointerUse::Read(instruction),
+        Some(_) => PointerUse::Write(instruction),
+        None if is_address && instruction.is(Opcode::Load) => PointerUse::Read(instruction),
+        None if is_address => PointerUse::Write(instruction),
+        None => PointerUse::Escape(at),
+    })
+}

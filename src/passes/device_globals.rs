@@ -1,0 +1,67 @@
+//! Folds the device variables that nothing can change.
+//!
+//! The host reaches a device variable only through the address of its own copy, by a map or by `cudaMemcpyToSymbol`.
+//! If that address goes nowhere, and no kernel writes the variable, it holds the device image's initialiser for good.
+
+use super::{Options, Pass, Remark, Report};
+use crate::analysis::{PointerUse, pointer_uses};
+use crate::llvm::Variable;
+use crate::module::{Devices, HeterogeneousModule};
+use crate::offload::{Program, Registration, is_only_listed};
+
+pub(super) fn fold(module: &HeterogeneousModule, options: &Options, report: &mut Report) {
+    let program = Program::decode(&module.host, &module.devices);
+    for variable in &program.variables {
+        let copies = copies(variable, &module.devices);
+        if copies.iter().all(|copy| copy.constant_contents().is_some()) {
+            continue;
+        }
+        let name = variable.demangled_name();
+        report.remarks.push(match obstacle(variable, &copies, &program, options) {
+            Some(reason) => Remark::declined(Pass::DeviceGlobals, format!("`{name}` is not folded: {reason}")),
+            None => {
+                copies.into_iter().for_each(Variable::make_constant);
+                Remark::applied(
+                    Pass::DeviceGlobals,
+                    format!("`{name}` is folded to its initialiser: nothing can change it"),
+                )
+            }
+        });
+    }
+}
+
+fn copies<'d>(variable: &Registration<'_>, devices: &'d Devices) -> Vec<Variable<'d>> {
+    devices.values().filter_map(|device| device.variable(&variable.name)).collect()
+}
+
+fn obstacle(
+    variable: &Registration<'_>,
+    copies: &[Variable<'_>],
+    program: &Program<'_>,
+    options: &Options,
+) -> Option<&'static str> {
+    let is_passed_on = pointer_uses(variable.host.value()).into_iter().any(|found| match found {
+        PointerUse::Escape(at) => !variable.is_made_by(at.user) && !is_only_listed(at.user),
+        // A runtime's function may be declared as keeping no copy of the address.
+        PointerUse::Read(access) | PointerUse::Write(access) => {
+            access.as_call().is_some_and(|call| !call.is_memory_intrinsic())
+        }
+    });
+    let is_written = copies.iter().flat_map(|copy| pointer_uses(copy.value())).any(|found| match found {
+        PointerUse::Read(load) => load.is_ordered(),
+        PointerUse::Write(_) => true,
+        PointerUse::Escape(at) => !is_only_listed(at.user),
+    });
+    [
+        (
+            !variable.is_plain || program.has_unified_memory || variable.name.ends_with("_decl_tgt_ref_ptr"),
+            "the runtime decides where it is",
+        ),
+        (!variable.host.is_local() || !options.sees_all_device_code, "code that hetlink cannot see may use it"),
+        (!copies.iter().all(|copy| copy.is_final()), "another definition may take its place"),
+        (is_passed_on, "the host may copy to it"),
+        (is_written, "a kernel may write it"),
+    ]
+    .into_iter()
+    .find_map(|(holds, reason)| holds.then_some(reason))
+}

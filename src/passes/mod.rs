@@ -1,0 +1,45 @@
+//! The optimisations, and the order that they run in.
+
+mod dead_kernels;
+mod device_globals;
+mod options;
+mod propagate;
+mod report;
+mod specialise;
+mod unused_arguments;
+
+pub use options::{Options, Pass};
+pub use report::{KernelReport, Remark, Report};
+
+use crate::llvm;
+use crate::module::{self, HeterogeneousModule};
+use crate::offload::{self, Program};
+
+/// Why a module could not be optimised. Either is a fault of hetlink's, if the module was valid.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// LLVM refused to do something.
+    #[error(transparent)]
+    Llvm(#[from] llvm::Error),
+    /// The result does not verify.
+    #[error(transparent)]
+    Invalid(#[from] module::Error),
+}
+
+/// Runs every pass that the options allow, verifies the result, and says what was done.
+pub fn optimise(module: &mut HeterogeneousModule, options: &Options) -> Result<Report, Error> {
+    let mut report = Report::on(&Program::decode(&module.host, &module.devices));
+    if options.allows(Pass::DeviceGlobals) {
+        device_globals::fold(module, options, &mut report);
+    }
+    specialise::specialise(module, options, &mut report)?;
+    if options.allows(Pass::DeadKernels) {
+        dead_kernels::remove(module, options, &mut report);
+    }
+    if options.allows(Pass::UnusedArguments) {
+        unused_arguments::remove(module, options, &mut report);
+    }
+    offload::link_support(&mut module.host, options.is_executable)?;
+    module.verify()?;
+    Ok(report)
+}

@@ -1,0 +1,155 @@
+//! What the passes did and declined to do, for `--explain` and `--report`.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::Pass;
+use crate::llvm::Location;
+use crate::offload::{Kernel, Program};
+
+/// What happened in one build. It prints as text, and serialises as the JSON of `--report`.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    version: u32,
+    /// Each kernel that the host registers.
+    pub kernels: Vec<KernelReport>,
+    /// What concerns no one kernel.
+    pub remarks: Vec<Remark>,
+    #[serde(skip)]
+    index: HashMap<String, usize>,
+}
+
+/// What happened to one kernel.
+#[derive(Debug, Serialize)]
+pub struct KernelReport {
+    /// Its symbol on the devices.
+    pub name: String,
+    /// The name that the user would know it by.
+    pub demangled: String,
+    /// Where it is in the source.
+    pub location: Option<Location>,
+    /// How many places launch it.
+    pub launches: usize,
+    /// How many of those can now run a specialised version.
+    pub optimised_launches: usize,
+    /// What each pass did or declined to do.
+    pub remarks: Vec<Remark>,
+}
+
+/// One thing that was done, or declined.
+#[derive(Clone, PartialEq, Debug, Serialize)]
+pub struct Remark {
+    /// The pass, or none if no pass could look at it.
+    pub pass: Option<Pass>,
+    /// Whether it was done.
+    pub applied: bool,
+    /// What, or why not.
+    pub message: String,
+    /// The launch or loop that it concerns.
+    pub location: Option<Location>,
+}
+
+impl Remark {
+    /// Something that a pass did.
+    pub fn applied(pass: Pass, message: impl Into<String>) -> Self {
+        Self { pass: Some(pass), applied: true, message: message.into(), location: None }
+    }
+
+    /// Something that a pass did not do.
+    pub fn declined(pass: impl Into<Option<Pass>>, message: impl Into<String>) -> Self {
+        Self { pass: pass.into(), applied: false, message: message.into(), location: None }
+    }
+
+    /// Gives the remark a place in the source.
+    pub fn at(self, location: Option<Location>) -> Self {
+        Self { location, ..self }
+    }
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self { version: 1, kernels: Vec::new(), remarks: Vec::new(), index: HashMap::new() }
+    }
+}
+
+impl Report {
+    /// Starts a report on a program, before any pass has run.
+    pub(super) fn on(program: &Program<'_>) -> Self {
+        let mut report = Self::default();
+        program.kernels.iter().for_each(|kernel| report.kernel(kernel).launches += kernel.launches.len());
+        for (call, reason) in &program.undecoded {
+            report
+                .remarks
+                .push(Remark::declined(None, format!("a launch is left as it is: {reason}")).at(call.location()));
+        }
+        report
+    }
+
+    /// The entry for a kernel, which its clones share.
+    pub(super) fn kernel(&mut self, kernel: &Kernel<'_>) -> &mut KernelReport {
+        let index = *self.index.entry(kernel.original_name().to_owned()).or_insert(self.kernels.len());
+        if index == self.kernels.len() {
+            let (name, demangled, location) =
+                (kernel.original_name().to_owned(), kernel.demangled_name(), kernel.location.clone());
+            self.kernels.push(KernelReport {
+                name,
+                demangled,
+                location,
+                launches: 0,
+                optimised_launches: 0,
+                remarks: Vec::new(),
+            });
+        }
+        &mut self.kernels[index]
+    }
+
+    /// Records remarks on a kernel, leaving out any that it already has.
+    pub(super) fn add(&mut self, kernel: &Kernel<'_>, remarks: impl IntoIterator<Item = Remark>) {
+        let recorded = &mut self.kernel(kernel).remarks;
+        for remark in remarks {
+            if !recorded.contains(&remark) {
+                recorded.push(remark);
+            }
+        }
+    }
+
+    /// Adds the report on another part of the same build.
+    pub fn append(&mut self, other: Self) {
+        self.kernels.extend(other.kernels);
+        self.remarks.extend(other.remarks);
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for kernel in &self.kernels {
+            let place = kernel.location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
+            let noun = if kernel.launches == 1 { "launch" } else { "launches" };
+            writeln!(
+                out,
+                "{place}{}: {} of {} {noun} optimised",
+                kernel.demangled, kernel.optimised_launches, kernel.launches
+            )?;
+            kernel.remarks.iter().try_for_each(|remark| writeln!(out, "  {remark}"))?;
+        }
+        self.remarks.iter().try_for_each(|remark| writeln!(out, "{remark}"))
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(if self.applied { "applied  " } else { "declined " })?;
+        self.pass.iter().try_for_each(|pass| write!(out, "{pass}: "))?;
+        out.write_str(&self.message)?;
+        self.location.iter().try_for_each(|location| write!(out, " ({location})"))
+    }
+}
+
+/// Joins words as a sentence would: "a", "a and b", "a, b and c".
+pub(super) fn list(words: impl IntoIterator<Item = String>) -> String {
+    let mut words: Vec<_> = words.into_iter().collect();
+    let last = words.pop().unwrap_or_default();
+    if words.is_empty() { last } else { format!("{} and {last}", words.join(", ")) }
+}

@@ -1,0 +1,72 @@
+//! Builds a kernel's clones on one device, from its draft.
+
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use super::{Facts, alignment, constants, draft, launch_shape, noalias, readonly, rounding, unroll};
+use crate::analysis::kernel::{Accesses, CallTree};
+use crate::llvm::{self, Module};
+use crate::offload::{CLONE_MARKER, publish_clone};
+use crate::passes::propagate::propagate_into;
+use crate::passes::{Options, Pass, Remark};
+
+/// Puts the facts to use, so far as to settle trip counts and keep accumulators in registers. It does not vectorise:
+/// that is left to the stock pipeline, which runs next.
+const SIMPLIFY: &str = "sroa,early-cse<memssa>,sccp,instcombine<no-verify-fixpoint>,simplifycfg,\
+    loop-mssa(loop-instsimplify,loop-simplifycfg,licm),gvn,instcombine<no-verify-fixpoint>,\
+    loop(indvars,loop-deletion),simplifycfg";
+const FINISH: &str =
+    "loop(loop-unroll-full),sroa,gvn,instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),adce,simplifycfg";
+
+/// A clone's name follows from its facts, so it does not change with the rest of the program.
+pub(super) fn name_for(kernel: &str, facts: &Facts) -> String {
+    format!("{kernel}{CLONE_MARKER}{}", BuildHasherDefault::<DefaultHasher>::new().hash_one(facts) >> 24)
+}
+
+/// Builds a clone for each set of facts, and then removes the draft.
+pub(super) fn build_all(
+    device: &mut Module,
+    kernel: &str,
+    clones: &BTreeSet<&Facts>,
+    options: &Options,
+) -> Result<Vec<Remark>, llvm::Error> {
+    let mut remarks = Vec::new();
+    for facts in clones {
+        let Some(draft) = device.function(&draft::name_for(kernel)) else { break };
+        let name = draft::copy_tree(draft, &name_for(kernel, facts)).name();
+        publish_clone(device, kernel, &name);
+        remarks.extend(apply(&tree_of(device, &name), facts, options));
+        simplify(device, &name, SIMPLIFY)?;
+        if options.allows(Pass::Unroll) {
+            remarks.extend(unroll::unroll(device, &name));
+        }
+        simplify(device, &name, FINISH)?;
+        rounding::unpin(&tree_of(device, &name));
+    }
+    draft::erase_tree(device, &draft::name_for(kernel));
+    Ok(remarks)
+}
+
+fn tree_of<'m>(device: &'m Module, clone: &str) -> CallTree<'m> {
+    CallTree::of(device, device.function(clone).expect("the clone has been made"))
+}
+
+fn apply(tree: &CallTree<'_>, facts: &Facts, options: &Options) -> Option<Remark> {
+    rounding::pin(tree);
+    let accesses = Accesses::of(tree);
+    noalias::annotate(tree, &accesses, facts);
+    let remark = options.allows(Pass::Readonly).then(|| readonly::mark(tree, &accesses, facts)).flatten();
+    alignment::mark(tree, facts);
+    launch_shape::set_bounds(tree, facts);
+    constants::fold(tree, &accesses, facts);
+    remark
+}
+
+/// Runs a pipeline on each function of a clone, callers first, so that what becomes constant is passed down.
+fn simplify(device: &mut Module, clone: &str, pipeline: &str) -> Result<(), llvm::Error> {
+    for name in CallTree::names(device, clone) {
+        device.function(&name).map(propagate_into);
+        device.run_function_passes(&name, pipeline)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! Builds a kernel for the numbers that the host passes it.
+//!
+//! A number is compared and folded by its bits. One that is only likely is checked at the launch, so a wrong guess
+//! costs a comparison and no more.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Facts;
+use super::plan::{Choice, Site};
+use crate::analysis::host::{CallPath, Values};
+use crate::analysis::kernel::{Accesses, Benefit, CallTree, Opportunity, Summary};
+use crate::offload::Input;
+use crate::passes::{Pass, Remark};
+
+/// How many different sets of constants one launch chooses between.
+const MAX_SETS: usize = 4;
+/// On a CPU, a longer loop or a wider stride than these is compiled no better for being constant.
+const SHORT_LOOP: u32 = 1_024;
+const NARROW_STRIDE: u32 = 16;
+
+/// What is known of each number at one launch, whichever way the launch is reached.
+pub(super) struct Numbers(BTreeMap<Input, Number>);
+
+struct Number {
+    likely: Vec<u64>,
+    has_unknown: bool,
+    is_complete: bool,
+}
+
+impl From<Values<'_>> for Number {
+    fn from(values: Values<'_>) -> Self {
+        let likely = values.likely_integers();
+        Self {
+            is_complete: values.is_complete() && likely.len() == values.known.len(),
+            has_unknown: values.has_unknown,
+            likely,
+        }
+    }
+}
+
+impl Numbers {
+    pub fn at(site: &mut Site<'_, '_>) -> Self {
+        let is_allowed =
+            |input: &Input| site.options.allows(if input.is_shape() { Pass::LaunchShape } else { Pass::Constants });
+        let inputs = site
+            .summary
+            .numbers
+            .keys()
+            .copied()
+            .chain(super::launch_shape::block_sizes(site.launch))
+            .filter(is_allowed);
+        let inputs: BTreeSet<_> = inputs.filter(|&input| site.launch.source(input).is_some()).collect();
+        Self(inputs.into_iter().map(|input| (input, site.number(input, &CallPath::default()).into())).collect())
+    }
+
+    pub fn is_proved(&self, input: Input) -> bool {
+        self.0.get(&input).is_some_and(|number| number.is_complete && number.likely.len() == 1)
+    }
+
+    /// The constants to add to a clone that is being made anyway: those that are proved, and the block's size.
+    pub fn bonus(&self, agreed: &BTreeMap<Input, u64>) -> impl Iterator<Item = (Input, u64)> {
+        self.0.iter().filter_map(|(&input, number)| {
+            let is_fixed_block =
+                matches!(input, Input::BlockSize(_)) && !number.has_unknown && number.likely.len() == 1;
+            (is_fixed_block || (self.is_proved(input) && agreed.contains_key(&input)))
+                .then(|| (input, number.likely[0]))
+        })
+    }
+}
+
+/// The numbers for which all the launches of a kernel suggest one value between them.
+pub(super) fn agreed(launches: &[Numbers]) -> BTreeMap<Input, u64> {
+    let mut all: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    launches
+        .iter()
+        .flat_map(|numbers| &numbers.0)
+        .for_each(|(&input, number)| all.entry(input).or_default().extend(&number.likely));
+    all.into_iter()
+        .filter(|(_, values)| values.len() == 1)
+        .filter_map(|(input, values)| Some((input, *values.first()?)))
+        .collect()
+}
+
+/// The sets of constants that would pay at one launch.
+pub(super) struct Wanted {
+    pub sets: Vec<Set>,
+    /// Whether the launch probably, or surely, passes one of them every time.
+    pub is_likely_all: bool,
+    pub is_surely_all: bool,
+}
+
+#[derive(PartialEq)]
+pub(super) struct Set {
+    pub constants: BTreeMap<Input, u64>,
+    /// Whether it is worth a clone even where nothing is known of the buffers.
+    pub is_major: bool,
+}
+
+impl Wanted {
+    /// A member of a mapped object is constant only if no store can reach it.
+    pub fn needs_disjoint_buffers(&self, site: &Site<'_, '_>) -> bool {
+        self.sets.iter().flat_map(|set| set.constants.keys()).any(|&input| site.launch.is_mapped(input))
+    }
+}
+
+pub(super) fn plan(site: &mut Site<'_, '_>, numbers: &Numbers) -> Wanted {
+    let useful: BTreeSet<_> =
+        site.summary.opportunities.iter().flat_map(|found| found.inputs.iter().copied()).collect();
+    let useful: Vec<_> = useful.into_iter().filter(|input| numbers.0.contains_key(input)).collect();
+    let is_simple = |input| matches!(numbers.0[input], Number { ref likely, has_unknown, .. } if likely.len() == usize::from(!has_unknown));
+    let paths = if useful.iter().all(is_simple) {
+        vec![CallPath::default()]
+    } else {
+        CallPath::all_to(site.launch.call.function())
+    };
+
+    let mut wanted = Wanted { sets: Vec::new(), is_likely_all: true, is_surely_all: true };
+    for path in &paths {
+        let here: BTreeMap<_, Number> = useful.iter().map(|&input| (input, site.number(input, path).into())).collect();
+        for constants in combinations(&here) {
+            let set = paying_part(site.summary, &constants);
+            let is_kept = !set.constants.is_empty() && (wanted.sets.contains(&set) || wanted.sets.len() < MAX_SETS);
+            wanted.is_likely_all &= is_kept && set.constants.keys().all(|input| !here[input].has_unknown);
+            wanted.is_surely_all &= is_kept && set.constants.keys().all(|input| here[input].is_complete);
+            if is_kept && !wanted.sets.contains(&set) {
+                wanted.sets.push(set);
+            }
+        }
+    }
+    // A set that assumes more is tried before one that it includes.
+    wanted.sets.sort_by_key(|set| std::cmp::Reverse(set.constants.len()));
+    wanted
+}
+
+/// Each way to give the numbers their likely values. A number that would make too many ways is left out.
+fn combinations(numbers: &BTreeMap<Input, Number>) -> Vec<BTreeMap<Input, u64>> {
+    numbers.iter().fold(vec![BTreeMap::new()], |ways, (&input, number)| {
+        if number.likely.is_empty() || ways.len() * number.likely.len() > MAX_SETS {
+            return ways;
+        }
+        ways.iter()
+            .flat_map(|way| {
+                number.likely.iter().map(move |&bits| way.clone().into_iter().chain([(input, bits)]).collect())
+            })
+            .collect()
+    })
+}
+
+fn paying_part(summary: &Summary, constants: &BTreeMap<Input, u64>) -> Set {
+    let is_at_most =
+        |found: &Opportunity, limit| found.inputs.iter().all(|input| (constants[input] as i32).unsigned_abs() <= limit);
+    let is_known = |found: &&Opportunity| found.inputs.iter().all(|input| constants.contains_key(input));
+    let pays = |found: &&Opportunity| match found.benefit {
+        Benefit::Divisor | Benefit::Branch => true,
+        Benefit::TripCount => summary.is_for_gpu || is_at_most(found, SHORT_LOOP),
+        Benefit::Stride => summary.is_for_gpu || is_at_most(found, NARROW_STRIDE),
+    };
+    let paying: Vec<_> = summary.opportunities.iter().filter(is_known).filter(pays).collect();
+    Set {
+        constants: paying.iter().flat_map(|found| &found.inputs).map(|input| (*input, constants[input])).collect(),
+        is_major: paying.iter().any(|found| found.benefit == Benefit::Divisor),
+    }
+}
+
+/// Says which numbers a launch's clones fold, and which they would have gained from but could not.
+pub(super) fn explain(site: &mut Site<'_, '_>, choices: &[Choice]) {
+    let (summary, launch) = (site.summary, site.launch);
+    let pass_for = |input: Input| if input.is_shape() { Pass::LaunchShape } else { Pass::Constants };
+    let role = |input| {
+        summary.opportunities.iter().find(|found| found.inputs.contains(&input)).map(|found| found.benefit.role())
+    };
+    for (&input, &size) in &summary.numbers {
+        let name = launch.describe(input) + &role(input).map(|role| format!(", {role},")).unwrap_or_default();
+        let values: BTreeSet<_> = choices.iter().filter_map(|choice| choice.facts.constants.get(&input)).collect();
+        let values: Vec<_> = values.into_iter().map(|&bits| show(bits, size)).collect();
+        if !values.is_empty() {
+            let how = if choices.iter().any(|choice| choice.to_check.contains(&input)) {
+                "checked at the launch"
+            } else {
+                "proved"
+            };
+            site.remark(Remark::applied(pass_for(input), format!("{name} is {}: {how}", values.join(" or "))));
+        } else if role(input).is_some() && site.options.allows(pass_for(input)) && launch.source(input).is_some() {
+            let is_known = !site.number(input, &CallPath::default()).likely_integers().is_empty();
+            let why = if is_known { "would not pay as a constant" } else { "is not known until run time" };
+            site.remark(Remark::declined(pass_for(input), format!("{name} {why}")));
+        }
+    }
+}
+
+/// The type of a number is often lost by now, so one that is not a modest integer is shown by its bits.
+fn show(bits: u64, size: u64) -> String {
+    let signed = if size == 4 || bits >> 32 == 0 { i64::from(bits as i32) } else { bits.cast_signed() };
+    if signed.unsigned_abs() < 1 << 27 { signed.to_string() } else { format!("{bits:#x}") }
+}
+
+/// Replaces a clone's inputs with their values.
+pub(super) fn fold<'m>(tree: &CallTree<'m>, accesses: &Accesses<'_, 'm>, facts: &Facts) {
+    for (value, input) in Summary::fixed_numbers(tree, accesses, &facts.disjoint) {
+        if let Some(&bits) = facts.constants.get(&input) {
+            value.replace_uses_with(value.ty().constant(bits));
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Rewrites each launch to check its guards and run a clone.
+
+use std::collections::BTreeMap;
+
+use super::plan::{Buffers, Choice, KernelPlan};
+use super::{Facts, clone, launch_shape};
+use crate::analysis::kernel::Summary;
+use crate::llvm::{Builder, Comparison, Module, Value};
+use crate::offload::{Disjointness, Input, Kernel, Launch, Replacement};
+
+pub(super) fn rewrite_launches<'m>(host: &'m Module, kernel: &Kernel<'m>, plan: &KernelPlan) {
+    let register = |facts| {
+        let id = kernel.registration.add_sibling(host, &clone::name_for(kernel.name(), facts)).value();
+        kernel.share_attributes_with(host, id);
+        (facts, id)
+    };
+    let dispatcher =
+        Dispatcher { host, summary: &plan.summary, ids: plan.clones().into_iter().map(register).collect() };
+    for (launch, plan) in kernel.launches.iter().zip(&plan.launches).filter(|(_, plan)| !plan.choices.is_empty()) {
+        let immediate = launch.split(launch.guard_immediate(&host.before(*launch.call)));
+        let with_buffers = immediate.split(dispatcher.buffers_hold(&immediate, &plan.buffers));
+        for choice in &plan.choices {
+            dispatcher.try_choice(if choice.is_last_resort { &immediate } else { &with_buffers }, choice);
+        }
+    }
+}
+
+struct Dispatcher<'a, 'm> {
+    host: &'m Module,
+    summary: &'a Summary,
+    ids: BTreeMap<&'a Facts, Value<'m>>,
+}
+
+impl<'m> Dispatcher<'_, 'm> {
+    fn buffers_hold(&self, launch: &Launch<'m>, buffers: &Buffers) -> Value<'m> {
+        let builder = self.host.before(*launch.call);
+        let runs_forwards = |buffer| self.runs_forwards(&builder, launch, buffers, buffer);
+        let disjoint = launch.guard_disjoint(
+            &builder,
+            &Disjointness { pairs: &buffers.disjoint_to_check, runs_forwards: &runs_forwards },
+        );
+        builder.all(
+            buffers.aligned_to_check.iter().map(|&buffer| launch.guard_aligned(&builder, buffer)).chain([disjoint]),
+        )
+    }
+
+    fn runs_forwards(&self, builder: &Builder<'m>, launch: &Launch<'m>, buffers: &Buffers, buffer: Input) -> Value<'m> {
+        let context = builder.context();
+        let is_within_limit = |&input: &Input| {
+            let number = builder.reinterpret(launch.read(builder, input, self.type_of(input)), context.integer(64));
+            builder.compare(Comparison::UnsignedAtMost, number, context.i64(Summary::ASSUMED_LIMIT))
+        };
+        match self.summary.forward_buffers.get(&buffer) {
+            _ if buffers.whole.contains(&buffer) => context.boolean(true),
+            Some(assumed) if assumed.iter().all(|&input| launch.source(input).is_some()) => {
+                builder.all(assumed.iter().map(is_within_limit))
+            }
+            _ => context.boolean(false),
+        }
+    }
+
+    /// Puts a launch of one clone ahead of `launch`, under its guards.
+    fn try_choice(&self, launch: &Launch<'m>, choice: &Choice) {
+        let builder = self.host.before(*launch.call);
+        let is_equal = |&input: &Input| {
+            let expected = self.type_of(input).constant(choice.facts.constants[&input]);
+            launch.guard_equal(&builder, input, expected, !self.summary.is_for_gpu)
+        };
+        let matching = launch.split(builder.all(choice.to_check.iter().map(is_equal)));
+        let id = self.ids[&choice.facts];
+        let replacement = Replacement {
+            id,
+            fits_block: launch_shape::threads(&choice.facts).is_some(),
+            synchronises: self.summary.synchronises,
+        };
+        matching.split(matching.guard_fits(&self.host.before(*matching.call), replacement)).redirect(id);
+    }
+
+    fn type_of(&self, input: Input) -> crate::llvm::Type<'m> {
+        self.host.context().integer(self.summary.bits_of(input))
+    }
+}

@@ -1,0 +1,157 @@
+//! Makes a private copy of a kernel, in which each input can be traced to its uses.
+
+use super::{captures, unroll};
+use crate::analysis::kernel::{CallTree, Summary};
+use crate::llvm::{self, Attributes, Call, CallSite, Function, Linkage, Module, Opcode, Place};
+use crate::module::Devices;
+use crate::offload::Kernel;
+use crate::passes::{Options, Pass};
+
+/// How many instructions a kernel may have and still be cloned.
+const MAX_SIZE: usize = 20_000;
+/// How many instructions of the functions that it calls are copied along with it.
+const CALLEE_BUDGET: usize = 4_000;
+
+const TIDY: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+const INSTRUMENTED: &[&str] =
+    &["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
+
+/// What is known of a kernel's draft. The draft itself is a function of the device, named by [`name_for`].
+pub(super) struct Draft {
+    pub summary: Summary,
+    /// How many instructions each clone will start from.
+    pub size: usize,
+    /// Whether a clone would be better than the kernel even with no facts.
+    pub gains_without_facts: bool,
+}
+
+pub(super) fn name_for(kernel: &str) -> String {
+    format!("{kernel}.draft")
+}
+
+/// Why a kernel is not to be cloned, if there is a reason.
+pub(super) fn obstacle(kernel: &Kernel<'_>, devices: &Devices) -> Option<&'static str> {
+    if !kernel.is_on_every_device {
+        return Some("hetlink cannot see it on every device; compile each file through hetlink");
+    }
+    devices.values().filter_map(|device| device.function(kernel.name())).filter(|found| found.is_definition()).find_map(
+        |function| {
+            let has_any = |names: &[&str]| names.iter().any(|name| function.has(Place::Function, name));
+            let is_clustered = has_any(&["nvvm.cluster_dim"])
+                || function.calls().any(|call| call.callee_name().contains("sreg.cluster"));
+            [
+                (
+                    has_any(&["optnone", "strictfp"]),
+                    "it is compiled without optimisation, or with strict floating point",
+                ),
+                (has_any(INSTRUMENTED), "a sanitizer has instrumented it"),
+                (!function.is_final(), "another definition may take its place"),
+                (is_clustered, "it uses thread block clusters"),
+                (!can_be_copied(function) || size(function) > MAX_SIZE, "it is too large or too unusual to copy"),
+            ]
+            .into_iter()
+            .find_map(|(holds, reason)| holds.then_some(reason))
+        },
+    )
+}
+
+impl Draft {
+    /// Adds the draft to a device, if the device has the kernel.
+    pub fn make(device: &mut Module, kernel: &str, options: &Options) -> Result<Option<Self>, llvm::Error> {
+        let Some(original) = device.function(kernel).filter(|found| found.is_definition()) else { return Ok(None) };
+        let name = name_for(kernel);
+        copy_tree(original, &name);
+        let mut has_changed = inline_copies(device, &name);
+        for function in CallTree::names(device, &name) {
+            if has_changed {
+                device.run_function_passes(&function, TIDY)?;
+            }
+            if captures::pass_by_value(device, &function) {
+                device.run_function_passes(&function, TIDY)?;
+                has_changed = true;
+            }
+        }
+        let tree = CallTree::of(device, device.function(&name).expect("the draft was just made"));
+        let gains_without_facts = options.allows(Pass::Unroll) && unroll::would_hide_latency(&tree);
+        Ok(Some(Self { summary: Summary::of(&tree), size: tree.instructions().count(), gains_without_facts }))
+    }
+
+    pub fn join(self, other: Self) -> Self {
+        Self {
+            summary: self.summary.join(other.summary),
+            size: self.size.max(other.size),
+            gains_without_facts: self.gains_without_facts || other.gains_without_facts,
+        }
+    }
+}
+
+/// Copies a kernel, and gives each call and parallel region in it a copy of its own callee, within a budget.
+pub(super) fn copy_tree<'m>(kernel: Function<'m>, name: &str) -> Function<'m> {
+    let copy = |function: Function<'m>, name: &str| {
+        let copy = function.duplicate(name);
+        copy.set_linkage(Linkage::Internal);
+        copy
+    };
+    let root = copy(kernel, name);
+    let (mut pending, mut budget) = (vec![(root, vec![kernel])], CALLEE_BUDGET);
+    while let Some((function, originals)) = pending.pop() {
+        for mut site in function.calls().filter_map(Call::site).filter(is_worth_copying) {
+            let cost = if site.is_callback() { 0 } else { size(site.callee) };
+            if cost <= budget && !originals.contains(&site.callee) {
+                budget -= cost;
+                let originals = [&originals[..], &[site.callee]].concat();
+                site.redirect(copy(site.callee, &site.callee.name()));
+                pending.push((site.callee, originals));
+            }
+        }
+    }
+    root
+}
+
+/// Removes the tree of functions that [`copy_tree`] made.
+pub(super) fn erase_tree(device: &mut Module, name: &str) {
+    CallTree::names(device, name).iter().for_each(|function| device.erase_global(function));
+}
+
+fn is_worth_copying(site: &CallSite<'_>) -> bool {
+    // LLVM knows the OpenMP runtime's functions by name.
+    let is_runtime = ["__kmpc_", "omp_", "ompx_"].iter().any(|start| site.callee.name().starts_with(start));
+    let takes_something = site.callee.parameters().any(|parameter| !parameter.ty().is_floating_point());
+    site.callee.is_final()
+        && can_be_copied(site.callee)
+        && !site.callee.has(Place::Function, "optnone")
+        && !is_runtime
+        && takes_something
+}
+
+fn can_be_copied(function: Function<'_>) -> bool {
+    !function.has(Place::Function, "naked")
+        && !function.instructions().any(|found| found.is(Opcode::IndirectBr) || found.is(Opcode::CallBr))
+}
+
+fn size(function: Function<'_>) -> usize {
+    function.instructions().count()
+}
+
+/// Inlines each copy that is called directly, from the leaves up. Returns whether there was any.
+fn inline_copies(device: &mut Module, kernel: &str) -> bool {
+    let mut has_inlined = false;
+    for name in CallTree::names(device, kernel).iter().skip(1).rev() {
+        if device.inline(|device| device.function(name)?.callers().next().filter(|&call| may_inline(call))) {
+            device.erase_global(name);
+            has_inlined = true;
+        }
+    }
+    has_inlined
+}
+
+fn may_inline(call: Call<'_>) -> bool {
+    call.callee().is_some_and(|callee| {
+        let is_for_same_machine = ["target-cpu", "target-features"]
+            .iter()
+            .all(|name| callee.text(Place::Function, name) == call.function().text(Place::Function, name));
+        is_for_same_machine
+            && !call.has(Place::Function, "noinline")
+            && !["noinline", "strictfp"].iter().any(|name| callee.has(Place::Function, name))
+    })
+}

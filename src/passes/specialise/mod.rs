@@ -1,0 +1,110 @@
+//! Builds versions of each kernel for what its launches are known, or likely, to pass.
+//!
+//! 1. Each device makes a *draft* of the kernel: a private copy, tidied so that its inputs can be traced.
+//! 2. The host *plans* each launch from a summary of the drafts: which facts would pay, and which need a guard.
+//! 3. Each device builds a *clone* from the draft for each set of facts.
+//! 4. The host *dispatches*: it checks the guards, and launches a clone or the kernel as it was.
+//!
+//! Each kind of fact has a file, with both its planning and its use in a clone.
+
+mod alignment;
+mod captures;
+mod clone;
+mod constants;
+mod dispatch;
+mod draft;
+mod launch_shape;
+mod noalias;
+mod plan;
+mod readonly;
+mod rounding;
+mod unroll;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+
+use self::draft::Draft;
+use self::plan::KernelPlan;
+use super::{Options, Remark, Report};
+use crate::analysis::host::Evaluator;
+use crate::analysis::kernel::Pairs;
+use crate::llvm::{self, Module};
+use crate::module::{Devices, HeterogeneousModule};
+use crate::offload::{Input, Kernel, Program};
+
+/// What one clone may assume of the launches that run it.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+struct Facts {
+    /// The bits of some numbers.
+    constants: BTreeMap<Input, u64>,
+    /// Pairs of buffers through which no byte is reached both ways.
+    disjoint: Pairs,
+    /// Buffers whose addresses are multiples of 16.
+    aligned: BTreeSet<Input>,
+}
+
+pub(super) fn specialise(
+    module: &mut HeterogeneousModule,
+    options: &Options,
+    report: &mut Report,
+) -> Result<(), llvm::Error> {
+    let HeterogeneousModule { host, devices } = module;
+    let program = Program::decode(host, devices);
+    let mut evaluator = Evaluator::new(host, &program);
+    let kernels: Vec<_> =
+        program.kernels.iter().filter(|kernel| !kernel.launches.is_empty() && !kernel.is_clone()).collect();
+    let mut plans = Vec::new();
+    // Every launch is planned before any is rewritten, since the evaluator remembers what it has seen of the host.
+    for (kernel, draft) in kernels.iter().zip(draft_all(&kernels, devices, options)?) {
+        match draft {
+            Ok(draft) => plans.push((*kernel, KernelPlan::new(host, kernel, draft, &mut evaluator, options))),
+            Err(reason) => report.add(kernel, [Remark::declined(None, format!("left as it is: {reason}"))]),
+        }
+    }
+
+    let wanted: Vec<_> = plans.iter().map(|(kernel, plan)| (kernel.name(), plan.clones())).collect();
+    let remarks = on_each(devices, |device| {
+        wanted.iter().map(|(name, clones)| clone::build_all(device, name, clones, options)).collect()
+    })?;
+    for (index, (kernel, plan)) in plans.iter().enumerate() {
+        dispatch::rewrite_launches(host, kernel, plan);
+        report.kernel(kernel).optimised_launches =
+            plan.launches.iter().filter(|launch| !launch.choices.is_empty()).count();
+        report.add(
+            kernel,
+            plan.remarks.iter().chain(remarks.iter().flat_map(|device: &Vec<Vec<_>>| &device[index])).cloned(),
+        );
+    }
+    Ok(())
+}
+
+/// Each kernel's draft, joined over its devices, or the reason that it cannot have one.
+fn draft_all(
+    kernels: &[&Kernel<'_>],
+    devices: &mut Devices,
+    options: &Options,
+) -> Result<Vec<Result<Draft, &'static str>>, llvm::Error> {
+    let obstacles: Vec<_> = kernels.iter().map(|kernel| draft::obstacle(kernel, devices)).collect();
+    let names: Vec<_> =
+        kernels.iter().zip(&obstacles).map(|(kernel, obstacle)| obstacle.is_none().then_some(kernel.name())).collect();
+    let mut drafts = on_each(devices, |device| {
+        names
+            .iter()
+            .map(|name| name.map_or(Ok(None), |name| Draft::make(device, name, options)))
+            .collect::<Result<Vec<_>, _>>()
+    })?;
+    let mut joined = |index: usize| drafts.iter_mut().filter_map(|device| device[index].take()).reduce(Draft::join);
+    Ok(obstacles
+        .iter()
+        .enumerate()
+        .map(|(index, obstacle)| joined(index).ok_or(obstacle.unwrap_or_default()))
+        .collect())
+}
+
+fn on_each<T: Send>(
+    devices: &mut Devices,
+    work: impl Fn(&mut Module) -> Result<T, llvm::Error> + Sync,
+) -> Result<Vec<T>, llvm::Error> {
+    devices.par_iter_mut().map(|(_, device)| work(device)).collect()
+}

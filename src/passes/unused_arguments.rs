@@ -1,0 +1,80 @@
+//! Stops passing the arguments that a kernel uses on no device. Data that was mapped is still mapped.
+
+use std::collections::HashSet;
+
+use super::report::list;
+use super::{Options, Pass, Remark, Report};
+use crate::llvm::{Attributes, Module, Opcode, Parameter, Place, Value};
+use crate::module::{Devices, HeterogeneousModule};
+use crate::offload::{Input, Kernel, Program};
+
+pub(super) fn remove(module: &mut HeterogeneousModule, options: &Options, report: &mut Report) {
+    let program = Program::decode(&module.host, &module.devices);
+    for kernel in program.kernels.iter().filter(|kernel| kernel.is_on_every_device) {
+        let Some(first) = kernel.launches.first() else { continue };
+        let keep: Vec<_> =
+            (0..first.parameter_count()).map(|index| must_stay(kernel, index, &module.devices)).collect();
+        let dropped =
+            list((0..keep.len()).filter(|&index| !keep[index]).map(|index| first.describe(Input::Parameter(index))));
+        if dropped.is_empty() {
+            continue;
+        }
+        // A clone's guard has seen to it that no graph records the launch.
+        let may_be_recorded = !kernel.is_clone() && kernel.launches.iter().any(|launch| launch.may_be_recorded());
+        if may_be_recorded || !kernel.is_private(&module.devices, options.sees_all_device_code) {
+            let message = format!("still passes {dropped}: code that hetlink cannot see may launch the kernel");
+            report.add(kernel, [Remark::declined(Pass::UnusedArguments, message)]);
+            continue;
+        }
+        kernel.launches.iter().for_each(|launch| launch.keep_parameters(&module.host, &keep));
+        module.devices.values_mut().for_each(|device| keep_parameters(device, kernel.name(), &keep));
+        report.add(kernel, [Remark::applied(Pass::UnusedArguments, format!("no longer passes {dropped}"))]);
+    }
+}
+
+fn must_stay(kernel: &Kernel<'_>, index: usize, devices: &Devices) -> bool {
+    let mut parameters = devices.values().filter_map(|device| device.function(kernel.name())?.parameter(index));
+    !kernel.launches.iter().all(|launch| launch.can_drop(index))
+        || parameters.any(|parameter| is_needed(parameter.value()))
+}
+
+/// Whether a value is used for anything but being handed on to functions that ignore it.
+fn is_needed(value: Value<'_>) -> bool {
+    let (mut seen, mut pending) = (HashSet::new(), vec![value]);
+    while let Some(value) = pending.pop() {
+        for at in value.uses() {
+            let site = at.user.as_call().and_then(|call| call.site()).filter(|site| site.callee.is_final());
+            let next = match site.and_then(|site| site.parameter(at.index)) {
+                Some(parameter) if !parameter.ty().is_pointer() || accepts_null(at.user, at.index, parameter) => {
+                    parameter.value()
+                }
+                None if matches!(
+                    at.user.opcode(),
+                    Some(Opcode::And | Opcode::Trunc | Opcode::ZExt | Opcode::BitCast)
+                ) =>
+                {
+                    at.user
+                }
+                _ => return true,
+            };
+            pending.extend(seen.insert(next).then_some(next));
+        }
+    }
+    false
+}
+
+fn accepts_null<'m>(call: Value<'m>, operand: usize, parameter: Parameter<'m>) -> bool {
+    ["nonnull", "dereferenceable", "byval"].iter().all(|name| {
+        !parameter.function().has(Place::Parameter(parameter.index()), name)
+            && !call.as_call().is_some_and(|call| call.has(Place::Parameter(operand), name))
+    })
+}
+
+fn keep_parameters(device: &mut Module, name: &str, keep: &[bool]) {
+    let Some(kernel) = device.function(name).filter(|kernel| kernel.is_definition()) else { return };
+    for (parameter, _) in kernel.parameters().zip(keep).filter(|(_, keep)| !**keep) {
+        parameter.replace_uses_with(parameter.ty().zero());
+    }
+    let narrowed = kernel.duplicate_keeping(&format!("{name}.narrowed"), keep).name();
+    device.replace_global(name, &narrowed);
+}
