@@ -62,8 +62,6 @@ struct Exchange : PassInfoMixin<Exchange> {
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
     std::unique_ptr<MemoryBuffer> Reply = ask(M, Path);
-    if (Reply->getBuffer() == "keep")
-      return PreservedAnalyses::all();
     if (Reply->getBuffer() == "stop" || Reply->getBuffer().empty())
       _exit(Reply->getBuffer().empty());
     Analyses.invalidate(M, PreservedAnalyses::none());

@@ -1,6 +1,10 @@
 //! Optimises offloading programs across the boundary between host and device.
+//!
+//! Each module uses only those after it: [`cli`], [`driver`], [`passes`], [`analysis`], [`offload`], [`module`], [`llvm`].
 
 pub mod analysis;
+pub mod cli;
+pub mod driver;
 pub mod llvm;
 pub mod module;
 pub mod offload;

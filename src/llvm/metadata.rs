@@ -3,6 +3,7 @@
 use std::{fmt, ptr};
 
 use llvm_sys::core::*;
+use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
 
 use super::{Context, Function, Instruction, Value, copy_text};
@@ -86,6 +87,19 @@ impl<'m> Instruction<'m> {
     /// Where this is in the source.
     pub fn location(self) -> Option<Location> {
         Location::of(*self)
+    }
+}
+
+impl Instruction<'_> {
+    /// Where the function that this was written in is called, if that has been inlined.
+    pub fn inlined_at(self) -> Option<Location> {
+        let present = |node: LLVMMetadataRef| (!node.is_null()).then_some(node);
+        unsafe {
+            let call = present(LLVMDILocationGetInlinedAt(present(LLVMInstructionGetDebugLoc(self.raw))?))?;
+            let (file, mut length) = (present(LLVMDIScopeGetFile(LLVMDILocationGetScope(call)))?, 0);
+            let file = copy_text(LLVMDIFileGetFilename(file, &mut length), length as usize);
+            Some(Location { file, line: LLVMDILocationGetLine(call) }).filter(|location| location.line != 0)
+        }
     }
 }
 

@@ -51,6 +51,11 @@ impl<'m> Context<'m> {
         self.integer(64).constant(value)
     }
 
+    /// An array of these bytes.
+    pub fn bytes(self, bytes: &[u8]) -> Value<'m> {
+        Value::new(unsafe { LLVMConstStringInContext2(self.raw, bytes.as_ptr().cast(), bytes.len(), 1) })
+    }
+
     /// An array of bytes that ends in NUL.
     pub fn c_string(self, text: &str) -> Value<'m> {
         Value::new(unsafe { LLVMConstStringInContext2(self.raw, text.as_ptr().cast(), text.len(), 0) })

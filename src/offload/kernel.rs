@@ -185,7 +185,7 @@ pub(super) fn attach_launches<'m>(host: &'m Module, kernels: &mut [Kernel<'m>]) 
         }
     }
     for kernel in kernels {
-        kernel.are_launches_known = kernel.is_only_launched();
+        kernel.are_launches_known = kernel.is_clone() || kernel.is_only_launched();
         if let Some(stub) = kernel.idle_stub() {
             kernel.launches.retain(|launch| launch.call.function() != stub);
         }

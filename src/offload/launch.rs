@@ -1,7 +1,7 @@
 //! A launch, and the inputs that it gives to its kernel.
 
 use super::{gpu, openmp};
-use crate::llvm::{Call, Module, Value};
+use crate::llvm::{Call, Location, Module, Value};
 
 /// One place where the host starts a kernel.
 #[derive(Clone, Debug)]
@@ -108,6 +108,11 @@ impl<'m> Launch<'m> {
     /// How many parameters the kernel must have.
     pub fn parameter_count(&self) -> usize {
         self.parameters.len()
+    }
+
+    /// Where the launch is in the source. A `<<<>>>` calls a stub, which clang places at the kernel's own line.
+    pub fn location(&self) -> Option<Location> {
+        self.call.inlined_at().filter(|_| matches!(self.abi, Abi::Gpu(_))).or_else(|| self.call.location())
     }
 
     /// The maps, if this is an OpenMP launch.

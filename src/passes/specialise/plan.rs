@@ -78,7 +78,7 @@ impl<'m> Site<'_, 'm> {
     }
 
     pub fn remark(&mut self, remark: Remark) {
-        self.remarks.push(remark.at(self.launch.call.location()));
+        self.remarks.push(remark.at(self.launch.location()));
     }
 
     pub fn names(&self, inputs: impl IntoIterator<Item = Input>) -> String {

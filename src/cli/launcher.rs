@@ -1,0 +1,44 @@
+//! `hetlink [OPTIONS] COMPILER ARGS…`
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use crate::driver::{self, Settings};
+use crate::passes::Pass;
+
+/// The options that stand before the compiler.
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// Print what was done to each kernel, and what was declined and why
+    #[arg(long)]
+    explain: bool,
+
+    /// Write the same as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    /// Turn passes off
+    #[arg(long, value_name = "PASS,...", value_delimiter = ',')]
+    disable: Vec<Pass>,
+}
+
+impl Options {
+    pub fn run(self, command: &[OsString]) -> anyhow::Result<ExitCode> {
+        let (compiler, arguments) = command.split_first().context("no compiler is given")?;
+        let outcome = driver::launch(compiler, arguments, &Settings { disabled: self.disable.into_iter().collect() })?;
+        if let Some(report) = outcome.report {
+            if self.explain {
+                eprint!("{report}");
+            }
+            if let Some(path) = self.report {
+                let json = serde_json::to_string_pretty(&report)? + "\n";
+                fs::write(&path, json).with_context(|| format!("cannot write the report to `{}`", path.display()))?;
+            }
+        }
+        Ok(outcome.status.into())
+    }
+}

@@ -1,0 +1,129 @@
+//! Runs a command's jobs in order, and ends as clang's driver would.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+
+use super::command::{Command, Strategy};
+use super::job::Job;
+use super::scratch::{Scratch, wait_if_interrupted};
+use super::toolchain::Compiler;
+use super::{Error, Outcome, Settings, compile, link};
+use crate::module::HeterogeneousModule;
+use crate::passes::{self, Options, Remark, Report};
+
+/// One command, under way.
+pub(super) struct Build<'a> {
+    compiler: &'a Compiler,
+    pub command: &'a Command,
+    settings: &'a Settings,
+    pub scratch: Scratch,
+    report: Option<Report>,
+}
+
+impl<'a> Build<'a> {
+    pub fn new(compiler: &'a Compiler, command: &'a Command, settings: &'a Settings) -> Result<Self, Error> {
+        Ok(Self { compiler, command, settings, scratch: Scratch::new()?, report: None })
+    }
+
+    pub fn run(mut self, arguments: &[OsString]) -> Result<Outcome, Error> {
+        let mut jobs = match Job::list(self.compiler, arguments, &self.scratch)? {
+            Ok(jobs) => jobs,
+            Err(status) => return Ok(Outcome { status, report: None }),
+        };
+        for job in jobs.iter_mut().filter(|job| job.is_compile()) {
+            job.arguments.extend(self.command.flags_for_compile_jobs().iter().map(OsString::from));
+        }
+        if self.command.is_unoptimised && (self.command.links || self.command.strategy == Strategy::AtCompile) {
+            self.decline("nothing is optimised at -O0");
+        }
+
+        let (mut status, mut missing, mut paused) = (0, Vec::<PathBuf>::new(), HashMap::new());
+        for (index, job) in jobs.iter().enumerate() {
+            // The driver goes on to other files after an error, except in CUDA and HIP.
+            let is_skipped =
+                (status != 0 && self.command.is_cuda_or_hip) || missing.iter().any(|file| job.mentions(file));
+            let failure = if is_skipped {
+                Some(status)
+            } else {
+                self.run_job(&jobs, index, &mut paused).map(|ended| self.failure(job, ended))?
+            };
+            if let Some(code) = failure {
+                status = if status == 0 { code } else { status };
+                missing.extend(job.after("-o").map(PathBuf::from));
+            }
+        }
+        Ok(Outcome { status, report: self.report.take().filter(|_| status == 0) })
+    }
+
+    fn run_job(
+        &mut self,
+        jobs: &[Job],
+        index: usize,
+        paused: &mut HashMap<usize, compile::Paused>,
+    ) -> Result<ExitStatus, Error> {
+        let job = &jobs[index];
+        if self.command.strategy == Strategy::AtCompile && !self.command.is_unoptimised {
+            paused.extend(compile::optimise_file_starting_at(self, jobs, index)?);
+        }
+        match paused.remove(&index) {
+            Some(compile) => compile.resume(job),
+            None if self.command.strategy == Strategy::AtLink && job.is_offload_link() => link::link(self, job),
+            None => self.run_plainly(job),
+        }
+    }
+
+    pub fn run_plainly(&self, job: &Job) -> Result<ExitStatus, Error> {
+        wait_if_interrupted();
+        job.command(self.scratch.path())?
+            .status()
+            .map_err(|cause| Error::CannotRun { program: job.program.clone(), cause })
+    }
+
+    /// Says what the driver would of a job that failed, removes its output, and gives the exit status.
+    fn failure(&self, job: &Job, ended: ExitStatus) -> Option<u8> {
+        if ended.success() {
+            return None;
+        }
+        wait_if_interrupted();
+        let tool = job.program.file_name().unwrap_or_default().to_string_lossy();
+        let tool = if job.is_offload_link() || tool.starts_with("ld") { "linker" } else { &tool };
+        match ended.code() {
+            Some(1) if job.is_compile() => {}
+            Some(code) => eprintln!(
+                "{}: error: {tool} command failed with exit code {code} (use -v to see invocation)",
+                self.compiler.name()
+            ),
+            None => eprintln!(
+                "{}: error: {tool} command failed due to {ended} (use -v to see invocation)",
+                self.compiler.name()
+            ),
+        }
+        job.after("-o").filter(|output| output.is_file()).map(std::fs::remove_file);
+        Some(ended.code().map_or(1, |code| code as u8))
+    }
+
+    /// Runs the passes. If they fail, which is our fault, it warns and returns `None`, and the build goes on without.
+    pub fn optimise(&mut self, host: &[u8], devices: &[&[u8]], options: Options) -> Option<HeterogeneousModule> {
+        let attempt = || -> Result<_, Box<dyn std::error::Error>> {
+            let mut module = HeterogeneousModule::new(crate::llvm::Module::from_bitcode(host)?);
+            for device in devices {
+                module.add_device(crate::llvm::Module::from_bitcode(device)?)?;
+            }
+            let report =
+                passes::optimise(&mut module, &Options { disabled: self.settings.disabled.clone(), ..options })?;
+            Ok((module, report))
+        };
+        let (module, report) = attempt()
+            .inspect_err(|error| eprintln!("hetlink: warning: building without hetlink's passes: {error}"))
+            .ok()?;
+        self.report.get_or_insert_default().append(report);
+        Some(module)
+    }
+
+    /// Records why the passes did not run.
+    pub fn decline(&mut self, reason: &str) {
+        self.report.get_or_insert_default().remarks.push(Remark::declined(None, reason));
+    }
+}

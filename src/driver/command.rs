@@ -1,0 +1,214 @@
+//! Reads just enough of a clang command to know whether it offloads, and which flags it needs from us.
+
+use std::ffi::OsString;
+use std::fs;
+
+/// How deep response files may name each other.
+const MAX_NESTING: usize = 16;
+
+/// Flags that ask for something other than an object or a linked program.
+const MAKES_NO_OBJECT: &[&str] = &[
+    "-###",
+    "-E",
+    "-M",
+    "-MM",
+    "-S",
+    "-emit-llvm",
+    "-fdriver-only",
+    "-fsyntax-only",
+    "--analyze",
+    "--precompile",
+    "--help",
+    "--version",
+    "-dumpmachine",
+    "-dumpversion",
+    "--offload-device-only",
+    "--offload-host-only",
+    "--cuda-device-only",
+    "--cuda-host-only",
+    "-ccc-print-phases",
+    "-ccc-print-bindings",
+];
+const NAMES_A_DEVICE: &[&str] = &["-fopenmp-targets=", "--offload-arch=", "--offload-targets="];
+/// Flags whose value is the next word, which may look like a source file or another flag.
+const TAKES_A_VALUE: &[&str] = &[
+    "-o",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-MJ",
+    "-include",
+    "-mllvm",
+    "-Xclang",
+    "-Xlinker",
+    "-Xassembler",
+    "-Xcuda-ptxas",
+    "-Xpreprocessor",
+];
+
+const FULL_LTO: &[&str] = &["-flto=full", "-foffload-lto=full"];
+/// Vectorising and unrolling wait for the link, when more is known.
+const HOLD_BACK: &[&str] = &["-mllvm", "-opt-disable=loop-vectorize,slp-vectorizer,loop-unroll"];
+/// Naming a format for optimisation records makes clang keep source lines in the IR, and put none in the program.
+const TRACK_LINES: &[&str] = &["-Xclang", "-opt-record-format", "-Xclang", "yaml"];
+
+/// When hetlink does its work.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Strategy {
+    Untouched,
+    AtLink,
+    AtCompile,
+}
+
+/// What matters to us in a command.
+#[derive(Debug)]
+pub(super) struct Command {
+    pub strategy: Strategy,
+    pub links: bool,
+    /// Whether `-O0` is the last level given, or is what sources are compiled at for want of any.
+    pub is_unoptimised: bool,
+    pub is_cuda_or_hip: bool,
+    is_openmp: bool,
+    /// Whether the user has chosen some lld, whose version is then checked.
+    names_lld: bool,
+}
+
+impl Command {
+    pub fn read(arguments: &[OsString]) -> Self {
+        let words = without_values(expand(arguments.iter().map(|word| word.to_string_lossy().into_owned()), 0));
+        let has = |flag: &str| words.iter().any(|word| word == flag);
+        let last_starting =
+            |starts: &[&str]| words.iter().rfind(|word| starts.iter().any(|start| word.starts_with(start)));
+        let is_on = |on: &str, off: &str| last_starting(&[on, off]).map(|word| word.starts_with(on));
+        let has_source = |language: &str, extension: &str| {
+            words.iter().any(|word| {
+                word.strip_prefix("-x") == Some(language) || (!word.starts_with('-') && word.ends_with(extension))
+            })
+        };
+
+        let is_hip = has_source("hip", ".hip");
+        let is_cuda_or_hip = is_hip || has_source("cuda", ".cu");
+        let is_openmp = (has("-fopenmp") || has("-fopenmp=libomp")) && last_starting(NAMES_A_DEVICE).is_some();
+        let is_relocatable = is_on("-fgpu-rdc", "-fno-gpu-rdc").or(is_on("-fcuda-rdc", "-fno-cuda-rdc")) == Some(true);
+        let is_new_driver =
+            is_on("--offload-new-driver", "--no-offload-new-driver").unwrap_or(!is_hip && !has("--hip-link"));
+        let strategy = match () {
+            () if MAKES_NO_OBJECT.iter().any(|flag| has(flag)) || last_starting(&["-print-", "--print-"]).is_some() => {
+                Strategy::Untouched
+            }
+            () if is_relocatable && is_new_driver => Strategy::AtLink,
+            () if is_cuda_or_hip => Strategy::AtCompile,
+            () if is_openmp || has("--offload-link") => Strategy::AtLink,
+            () => Strategy::Untouched,
+        };
+        let links = !has("-c");
+        Self {
+            strategy,
+            links,
+            is_unoptimised: last_starting(&["-O"])
+                .map_or(!links || strategy == Strategy::AtCompile, |level| level == "-O0"),
+            is_cuda_or_hip,
+            is_openmp,
+            names_lld: last_starting(&["-fuse-ld="]).is_some_and(|linker| linker.contains("lld")),
+        }
+    }
+
+    /// Whether the compiler can run the whole command by itself, once it has our flags.
+    pub fn is_left_to_the_compiler(&self) -> bool {
+        self.strategy == Strategy::Untouched || (!self.links && !self.is_cuda_or_hip)
+    }
+
+    /// The user's arguments, followed by the flags that we need.
+    pub fn with_our_flags(&self, arguments: &[OsString]) -> Vec<OsString> {
+        let is_at_link = self.strategy == Strategy::AtLink;
+        let groups = [
+            (self.strategy != Strategy::Untouched && !self.is_unoptimised, TRACK_LINES),
+            (is_at_link && (self.links || !self.is_unoptimised), FULL_LTO),
+            (is_at_link && !self.links && !self.is_unoptimised, HOLD_BACK),
+            (is_at_link && self.links && !self.names_lld, &["-fuse-ld=lld"]),
+            (is_at_link && self.links && !self.is_openmp, &["--offload-link"]),
+        ];
+        let ours: Vec<_> =
+            groups.into_iter().filter(|(is_needed, _)| *is_needed).flat_map(|(_, flags)| flags).collect();
+        let mut arguments = arguments.to_vec();
+        if !ours.is_empty() {
+            let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
+            let quietly =
+                [&"--start-no-unused-arguments"].into_iter().chain(ours).chain([&"--end-no-unused-arguments"]);
+            arguments.splice(end..end, quietly.map(OsString::from));
+        }
+        arguments
+    }
+
+    /// The flags for a compile that is part of a command that also links, where the linker must not get them.
+    pub fn flags_for_compile_jobs(&self) -> &'static [&'static str] {
+        if self.strategy == Strategy::AtLink && self.links { HOLD_BACK } else { &[] }
+    }
+}
+
+/// Replaces each `@FILE` with the words in it. One that cannot be read is the compiler's to complain of.
+fn expand(words: impl IntoIterator<Item = String>, depth: usize) -> Vec<String> {
+    let contents = |word: &str| {
+        let bytes = fs::read(word.strip_prefix('@').filter(|_| depth < MAX_NESTING)?).ok()?;
+        shlex::split(&String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    };
+    words
+        .into_iter()
+        .flat_map(|word| contents(&word).map_or_else(|| vec![word], |inner| expand(inner, depth + 1)))
+        .collect()
+}
+
+/// Drops the values of flags, and joins `-x` to its language.
+fn without_values(words: Vec<String>) -> Vec<String> {
+    let (mut words, mut kept) = (words.into_iter(), Vec::new());
+    while let Some(word) = words.next() {
+        match &*word {
+            "-x" => kept.push(word + &words.next().unwrap_or_default()),
+            flag if TAKES_A_VALUE.contains(&flag) => drop(words.next()),
+            _ => kept.push(word),
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn strategy(command: &str) -> Strategy {
+        Command::read(&Vec::from_iter(command.split(' ').map(OsString::from))).strategy
+    }
+
+    #[test]
+    fn commands_that_build_no_offloading_code_are_untouched() {
+        for command in [
+            "-O2 a.c",
+            "-fopenmp a.c",
+            "-c a.c -o a.cu",
+            "-E a.cu",
+            "-S -fopenmp --offload-arch=sm_90 a.c",
+            "a.o -lcudart",
+        ] {
+            assert_eq!(strategy(command), Strategy::Untouched, "{command}");
+        }
+    }
+
+    #[test]
+    fn device_links_are_optimised_whole() {
+        for command in [
+            "-fopenmp -fopenmp-targets=x86_64-pc-linux-gnu a.o",
+            "-fgpu-rdc -c a.cu",
+            "-fgpu-rdc a.o",
+            "-fgpu-rdc --offload-new-driver a.hip",
+        ] {
+            assert_eq!(strategy(command), Strategy::AtLink, "{command}");
+        }
+    }
+
+    #[test]
+    fn files_with_no_device_link_are_optimised_alone() {
+        for command in ["a.cu", "-x cuda -c a.cpp", "-fgpu-rdc -fno-gpu-rdc a.cu", "-xhip -fgpu-rdc -c a.cpp"] {
+            assert_eq!(strategy(command), Strategy::AtCompile, "{command}");
+        }
+    }
+}

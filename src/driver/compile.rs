@@ -1,0 +1,109 @@
+//! Optimises one CUDA or HIP file while it is compiled.
+//!
+//! The compiles for the host and for each device run side by side until they reach the plugin. They are optimised
+//! together, and then each goes on in its turn. The host's compile needs the finished device code before it can start,
+//! so it is given a placeholder, which is replaced in its module. The result is an ordinary object.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Write};
+use std::process::ExitStatus;
+
+use super::Error;
+use super::build::Build;
+use super::exchange::{self, Exchange, Point, Reply, Request};
+use super::job::Job;
+use crate::llvm::Module;
+use crate::passes::Options;
+
+const EMBEDS_DEVICE_CODE: &str = "-fcuda-include-gpubinary";
+const PLACEHOLDER: &str = "hetlink: the device code goes here";
+
+/// A compile that waits in the plugin, with the module that it is to go on with.
+pub(super) struct Paused {
+    exchange: Exchange,
+    request: Request,
+    module: Module,
+}
+
+/// If this job is the first of one file's compiles, starts them all and optimises the file. Returns them by index.
+/// If any of them fails it returns none, so that they run again one by one and report it as stock clang would.
+pub(super) fn optimise_file_starting_at(
+    build: &mut Build<'_>,
+    jobs: &[Job],
+    first: usize,
+) -> Result<Vec<(usize, Paused)>, Error> {
+    let Some(file) = source_of(&jobs[first]) else { return Ok(Vec::new()) };
+    let mut indices: Vec<_> =
+        (0..jobs.len()).filter(|&index| source_of(&jobs[index]).as_ref() == Some(&file)).collect();
+    let is_device = |&index: &usize| jobs[index].has("-fcuda-is-device");
+    if indices[0] != first || indices.len() < 2 || indices.iter().filter(|index| !is_device(index)).count() != 1 {
+        return Ok(Vec::new());
+    }
+    indices.sort_by_key(is_device);
+
+    let mut exchanges = indices.iter().map(|&index| start(build, &jobs[index])).collect::<Result<Vec<_>, _>>()?;
+    let requests = exchanges.iter_mut().map(Exchange::next).collect::<io::Result<Vec<_>>>()?;
+    let optimised = requests.into_iter().collect::<Option<Vec<_>>>().and_then(|requests| {
+        let devices: Vec<_> = requests[1..].iter().map(|request| &request.bitcode[..]).collect();
+        let options = Options { sees_all_device_code: !jobs[first].has("-fgpu-rdc"), ..Options::default() };
+        Some((build.optimise(&requests[0].bitcode, &devices, options)?, requests))
+    });
+    let Some((module, requests)) = optimised else {
+        return exchanges
+            .into_iter()
+            .try_for_each(|exchange| exchange.finish().map(drop))
+            .map(|()| Vec::new())
+            .map_err(Error::from);
+    };
+    let modules = [module.host].into_iter().chain(module.devices.into_values());
+    let paused = exchanges.into_iter().zip(requests).zip(modules).map(|((exchange, request), module)| Paused {
+        exchange,
+        request,
+        module,
+    });
+    Ok(indices.into_iter().zip(paused).collect())
+}
+
+/// What tells one file's compiles from another's, if this job compiles CUDA or HIP source all the way.
+fn source_of(job: &Job) -> Option<(Option<OsString>, &OsString)> {
+    let is_source =
+        job.after("-x").is_some_and(|language| language.as_os_str() == "cuda" || language.as_os_str() == "hip");
+    let source = job
+        .arguments
+        .last()
+        .filter(|&source| source != "-" && job.is_compile() && is_source && !job.has("-E") && !job.has("-O0"))?;
+    Some((job.values("-cuid=").next().map(OsString::from), source))
+}
+
+fn start(build: &Build<'_>, job: &Job) -> Result<Exchange, Error> {
+    let mut job = job.clone();
+    if let Some(index) = job.index_after(EMBEDS_DEVICE_CODE) {
+        let placeholder = build.scratch.path().join("placeholder");
+        fs::write(&placeholder, PLACEHOLDER)?;
+        job.arguments[index] = placeholder.into();
+    }
+    job.arguments.push(format!("-fpass-plugin={}", exchange::plugin(&build.scratch)?.display()).into());
+    Exchange::start(job.command(build.scratch.path())?, Point::Compile, true, &build.scratch)
+}
+
+impl Paused {
+    /// Lets the compile finish, now that the jobs before it have.
+    pub fn resume(self, job: &Job) -> Result<ExitStatus, Error> {
+        let Self { exchange, request, module } = self;
+        if let Some(device_code) = job.after(EMBEDS_DEVICE_CODE) {
+            let holds_placeholder = |variable: &crate::llvm::Variable<'_>| {
+                variable.initialiser().and_then(|text| text.as_c_string()).is_some_and(|text| text == PLACEHOLDER)
+            };
+            if let Some(variable) =
+                module.variables().filter(|variable| !variable.section().is_empty()).find(holds_placeholder)
+            {
+                variable.set_initialiser(module.context().bytes(&fs::read(device_code)?));
+            }
+        }
+        request.reply(Reply::Replace(&module.to_bitcode()));
+        let output = exchange.finish()?;
+        io::stdout().write_all(&output.stdout).and(io::stderr().write_all(&output.stderr)).ok();
+        Ok(output.status)
+    }
+}

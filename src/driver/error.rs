@@ -1,0 +1,44 @@
+//! What can stop the launcher, each with its remedy.
+
+use std::io;
+use std::path::PathBuf;
+
+/// A fault that is not the compiler's to report.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error("cannot find the compiler `{}`: install clang 22 (on Debian, `apt install clang-22`), or give its path", .0.display())]
+    NoCompiler(PathBuf),
+    #[error(
+        "`{}` cannot be launched, since it does not give out its IR: build with `hetlink clang++-22 --offload-arch=sm_90 \
+         --cuda-path=DIR …`, and link with `-lcudart_static`", .0.display()
+    )]
+    Nvcc(PathBuf),
+    #[error("`{}` is {found}, but hetlink needs clang 22: run `hetlink clang-22 …` or `hetlink clang++-22 …`", .path.display())]
+    WrongCompiler { path: PathBuf, found: String },
+    #[error(
+        "the linker `{}` is {found}, but hetlink needs lld 22: install it (on Debian, `apt install lld-22`), and drop any \
+         `--ld-path` or `-fuse-ld`", .path.display()
+    )]
+    WrongLinker { path: PathBuf, found: String },
+    #[error(
+        "clang cannot find a CUDA toolkit: install one, and pass its folder as `--cuda-path=DIR` if it is not in \
+         /usr/local/cuda"
+    )]
+    NoCudaToolkit,
+    #[error("clang cannot find ROCm: install it, and pass its folder as `--rocm-path=DIR` if it is not in /opt/rocm")]
+    NoRocm,
+    #[error("cannot read `{}`: {cause}; compile it again with clang 22", .path.display())]
+    UnreadableObject { path: PathBuf, cause: String },
+    #[error("cannot run `{}`: {cause}", .program.display())]
+    CannotRun { program: PathBuf, cause: io::Error },
+    #[error("cannot keep temporary files in `{}`: {cause}; set TMPDIR to a folder that can be written", .folder.display())]
+    NoScratch { folder: PathBuf, cause: io::Error },
+}
+
+impl From<io::Error> for Error {
+    /// Whatever the launcher itself reads and writes is in its temporary folder.
+    fn from(cause: io::Error) -> Self {
+        Self::NoScratch { folder: std::env::temp_dir(), cause }
+    }
+}

@@ -1,0 +1,57 @@
+//! The compiler launcher: runs a clang command with hetlink's passes between its steps.
+//!
+//! clang's driver says which jobs it would run, and we run them. A plugin in those jobs hands us their modules.
+//! OpenMP and relocatable CUDA are optimised whole at the link (`link.rs`). Other CUDA and HIP code has no device
+//! link, so each file is optimised as it is compiled (`compile.rs`).
+
+mod build;
+mod command;
+mod compile;
+mod error;
+mod exchange;
+mod job;
+mod link;
+mod scratch;
+mod toolchain;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process;
+
+use self::build::Build;
+use self::command::{Command, Strategy};
+pub use self::error::Error;
+use self::toolchain::Compiler;
+use crate::passes::{Pass, Report};
+
+/// What the user asks of the launcher.
+#[derive(Clone, Default, Debug)]
+pub struct Settings {
+    /// The passes that are turned off.
+    pub disabled: BTreeSet<Pass>,
+}
+
+/// How a build ended.
+#[derive(Debug)]
+pub struct Outcome {
+    /// The exit status that the compiler would have had.
+    pub status: u8,
+    /// What was optimised, if the command got as far as that.
+    pub report: Option<Report>,
+}
+
+/// Runs a compiler's command. If there is nothing for hetlink to do after it, the compiler replaces this process.
+pub fn launch(compiler: &OsString, arguments: &[OsString], settings: &Settings) -> Result<Outcome, Error> {
+    let compiler = Compiler::find(compiler)?;
+    let command = Command::read(arguments);
+    let arguments = command.with_our_flags(arguments);
+    if command.strategy != Strategy::Untouched {
+        compiler.check_version()?;
+    }
+    if command.is_left_to_the_compiler() {
+        let cause = process::Command::new(&compiler.path).args(arguments).exec();
+        return Err(Error::CannotRun { program: compiler.path, cause });
+    }
+    Build::new(&compiler, &command, settings)?.run(&arguments)
+}

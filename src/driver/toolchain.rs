@@ -1,0 +1,53 @@
+//! Finds the compiler, and checks that it and the linker can load our plugin.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::Error;
+
+/// The tools of the LLVM that hetlink was built against. They need no asking.
+const OWN_TOOLS: &str = env!("HETLINK_LLVM_BIN");
+
+pub(super) struct Compiler {
+    pub path: PathBuf,
+}
+
+impl Compiler {
+    pub fn find(name: &OsStr) -> Result<Self, Error> {
+        if Path::new(name).file_stem().is_some_and(|stem| stem == "nvcc") {
+            return Err(Error::Nvcc(name.into()));
+        }
+        which::which(name).map(|path| Self { path }).map_err(|_| Error::NoCompiler(name.into()))
+    }
+
+    /// What the compiler calls itself in its messages.
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn check_version(&self) -> Result<(), Error> {
+        mismatch(&self.path, "clang", "clang version 22.")?
+            .map_or(Ok(()), |found| Err(Error::WrongCompiler { path: self.path.clone(), found }))
+    }
+}
+
+pub(super) fn check_linker(path: &Path) -> Result<(), Error> {
+    mismatch(path, "lld", "LLD 22.")?.map_or(Ok(()), |found| Err(Error::WrongLinker { path: path.into(), found }))
+}
+
+/// What a tool says that it is, if that is not what is wanted.
+fn mismatch(path: &Path, own_name: &str, wanted: &str) -> Result<Option<String>, Error> {
+    if path
+        .canonicalize()
+        .is_ok_and(|path| Path::new(OWN_TOOLS).join(own_name).canonicalize().is_ok_and(|own| own == path))
+    {
+        return Ok(None);
+    }
+    let output = Command::new(path)
+        .arg("--version")
+        .output()
+        .map_err(|cause| Error::CannotRun { program: path.into(), cause })?;
+    let version = String::from_utf8_lossy(&output.stdout);
+    Ok((!version.contains(wanted)).then(|| format!("\"{}\"", version.lines().next().unwrap_or_default())))
+}
