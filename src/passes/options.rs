@@ -6,8 +6,7 @@ use std::fmt;
 use clap::ValueEnum;
 
 /// One optimisation, as `--disable` and the remarks name it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, ValueEnum, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, ValueEnum)]
 pub enum Pass {
     /// Fold device variables that nothing can change
     DeviceGlobals,

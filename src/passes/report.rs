@@ -41,7 +41,8 @@ pub struct KernelReport {
 /// One thing that was done, or declined.
 #[derive(Clone, PartialEq, Debug, Serialize)]
 pub struct Remark {
-    /// The pass, or none if no pass could look at it.
+    /// The pass, or none if the remark holds for them all. JSON has `"all"` for that.
+    #[serde(serialize_with = "pass_or_all")]
     pub pass: Option<Pass>,
     /// Whether it was done.
     pub applied: bool,
@@ -49,6 +50,10 @@ pub struct Remark {
     pub message: String,
     /// The launch or loop that it concerns.
     pub location: Option<Location>,
+}
+
+fn pass_or_all<S: serde::Serializer>(pass: &Option<Pass>, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_str(&pass.map_or("all".into(), |pass| pass.to_string()))
 }
 
 impl Remark {
