@@ -109,6 +109,7 @@ fn embedded_modules(folder: &Path) -> Result<Vec<PathBuf>> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         name.strip_suffix(".ll").is_some_and(|marker| contents.contains(marker))
     });
+    ensure!(!modules.is_empty(), "the plugin saw none of the device code that is in the program");
     Ok(modules)
 }
 
