@@ -24,9 +24,11 @@ fn build_plugin(bin: &Path, out: &Path) {
 }
 
 fn build_forwarders(bin: &Path, out: &Path) {
-    let object = out.join("forward.o");
-    run(cxx(bin).args(["-c", "native/forward.cpp", "-o"]).arg(&object));
-    run(Command::new(bin.join("llvm-ar")).arg("rcs").arg(out.join("libforward.a")).arg(object));
+    for name in ["forward", "symbols"] {
+        let object = out.join(name).with_extension("o");
+        run(cxx(bin).arg("-c").arg(format!("native/{name}.cpp")).arg("-o").arg(&object));
+        run(Command::new(bin.join("llvm-ar")).arg("rcs").arg(out.join("libforward.a")).arg(object));
+    }
     println!("cargo:rustc-link-search=native={}", out.display());
     println!("cargo:rustc-link-lib=static=forward");
     println!("cargo:rustc-link-lib=stdc++");

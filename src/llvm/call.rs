@@ -4,7 +4,7 @@ use llvm_sys::core::*;
 
 use super::native::*;
 use super::value::refine;
-use super::{Attributes, Function, Instruction, Parameter, Place, Value};
+use super::{Attributes, Function, Instruction, Metadata, Parameter, Place, Use, Value};
 
 refine! {
     /// A `call` or an `invoke`.
@@ -84,35 +84,57 @@ impl<'m> Call<'m> {
         Self::new(unsafe { hetlinkVersionCall(self.raw, condition.raw) })
     }
 
-    /// The function that this call enters: the one that a broker calls back, or else the direct callee.
+    /// The function that this call enters: the only one that a broker calls back, or else the direct callee.
     pub fn site(self) -> Option<CallSite<'m>> {
-        let callee = self.callee()?;
-        self.callback(callee).or_else(|| {
-            let operands = (0..callee.parameter_count()).map(Some).collect();
-            Some(CallSite { call: self, callee, callee_operand: self.operand_count() - 1, operands })
-        })
+        let has_one_callback = self.callbacks().len() == 1;
+        self.sites().into_iter().rfind(|site| has_one_callback || !site.is_callback())
     }
 
-    /// Reads the broker's `!callback`: the callee's operand, one operand for each parameter, and whether the
-    /// broker's variadic arguments follow.
-    fn callback(self, broker: Function<'m>) -> Option<CallSite<'m>> {
-        let [Some(encoding)] = broker.metadata("callback")?.operands()[..] else { return None };
+    /// The functions of this module that this call enters: the direct callee, then each that it calls back.
+    pub fn sites(self) -> Vec<CallSite<'m>> {
+        let Some(callee) = self.callee() else { return Vec::new() };
+        let operands = (0..callee.parameter_count()).map(Some).collect();
+        let direct = CallSite { call: self, callee, callee_operand: self.operand_count() - 1, operands };
+        let called_back =
+            |callback: Callback| callback.site(self, self.operand(callback.callee_operand).as_function()?);
+        [direct].into_iter().chain(self.callbacks().into_iter().filter_map(called_back)).collect()
+    }
+
+    /// The calls that the callee, if it is a broker, says in its `!callback` that it makes.
+    pub fn callbacks(self) -> Vec<Callback> {
+        let Some(broker) = self.callee() else { return Vec::new() };
+        let encodings = broker.metadata("callback").map(Metadata::operands).unwrap_or_default();
+        encodings.into_iter().filter_map(|encoding| self.callback(broker, encoding?)).collect()
+    }
+
+    /// Reads the callee's operand, one operand for each parameter, and whether the broker's variadic arguments follow.
+    fn callback(self, broker: Function<'m>, encoding: Metadata<'m>) -> Option<Callback> {
         let numbers: Option<Vec<_>> =
             encoding.operands().into_iter().map(|number| number?.as_value()?.as_signed()).collect();
         let [callee_operand, ref fixed @ .., passes_rest] = numbers?[..] else { return None };
         let operand = |number| usize::try_from(number).ok().filter(|&index| index < self.argument_count());
-        let callee_operand = operand(callee_operand)?;
         let mut operands: Vec<_> = fixed.iter().copied().map(operand).collect();
         if passes_rest != 0 {
             operands.extend((broker.parameter_count()..self.argument_count()).map(Some));
         }
-        let callee = self.operand(callee_operand).as_function()?;
-        (operands.len() == callee.parameter_count()).then_some(CallSite {
-            call: self,
-            callee,
-            callee_operand,
-            operands,
-        })
+        Some(Callback { callee_operand: operand(callee_operand)?, operands })
+    }
+}
+
+/// A call that a broker makes, in terms of the operands of the call to the broker.
+#[derive(Clone, Debug)]
+pub struct Callback {
+    /// The operand that says what is called.
+    pub callee_operand: usize,
+    /// The operand that each parameter receives. The broker makes up the others.
+    pub operands: Vec<Option<usize>>,
+}
+
+impl Callback {
+    /// The site at which `call` enters `callee`, which may be on another device, if it has that many parameters.
+    pub fn site<'m>(&self, call: Call<'m>, callee: Function<'m>) -> Option<CallSite<'m>> {
+        let Self { callee_operand, operands } = self.clone();
+        (operands.len() == callee.parameter_count()).then_some(CallSite { call, callee, callee_operand, operands })
     }
 }
 
@@ -132,9 +154,9 @@ impl<'m> CallSite<'m> {
     /// Every site that enters `function`, and whether there can be no other.
     pub fn all_of(function: Function<'m>) -> (Vec<Self>, bool) {
         let uses = function.uses();
-        let sites =
-            uses.iter().rev().filter_map(|at| at.user.as_call()?.site().filter(|site| site.callee_operand == at.index));
-        let sites: Vec<_> = sites.collect();
+        let site_at =
+            |at: &Use<'m>| at.user.as_call()?.sites().into_iter().find(|site| site.callee_operand == at.index);
+        let sites: Vec<_> = uses.iter().rev().filter_map(site_at).collect();
         let is_complete = function.is_local() && sites.len() == uses.len();
         (sites, is_complete)
     }
@@ -146,21 +168,23 @@ impl<'m> CallSite<'m> {
 
     /// Enters another function of the same type.
     pub fn redirect(&mut self, callee: Function<'m>) {
-        assert!(callee.content_type() == self.callee.content_type());
+        assert!(
+            callee.content_type() == self.callee.content_type() && callee.ty().context() == self.call.ty().context()
+        );
         self.call.set_operand(self.callee_operand, callee.value());
         self.callee = callee;
     }
 
-    /// What the callee receives as this parameter, if the caller passes it.
+    /// What the callee receives as this parameter, if the caller passes it. It is a value of the caller's module.
     pub fn argument(&self, parameter: Parameter<'m>) -> Option<Value<'m>> {
         let operand = (*self.operands.get(parameter.index())?)?;
-        Some(self.call.operand(operand)).filter(|argument| argument.ty() == parameter.ty())
+        Some(self.call.operand(operand)).filter(|argument| argument.ty().matches(parameter.ty()))
     }
 
     /// The parameter that receives this operand of the call, if exactly one does.
     pub fn parameter(&self, operand: usize) -> Option<Parameter<'m>> {
         let mut receivers = self.callee.parameters().zip(&self.operands).filter(|(_, from)| **from == Some(operand));
         let (parameter, _) = receivers.next()?;
-        (receivers.next().is_none() && parameter.ty() == self.call.operand(operand).ty()).then_some(parameter)
+        (receivers.next().is_none() && parameter.ty().matches(self.call.operand(operand).ty())).then_some(parameter)
     }
 }

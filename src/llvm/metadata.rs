@@ -13,11 +13,11 @@ use super::{Context, Function, Instruction, Value, copy_text};
 pub struct Metadata<'m>(Value<'m>);
 
 impl<'m> Metadata<'m> {
-    fn new(context: Context<'m>, raw: LLVMMetadataRef) -> Self {
+    pub(super) fn new(context: Context<'m>, raw: LLVMMetadataRef) -> Self {
         Self(Value::new(unsafe { LLVMMetadataAsValue(context.raw, raw) }))
     }
 
-    fn raw(self) -> LLVMMetadataRef {
+    pub(super) fn raw(self) -> LLVMMetadataRef {
         unsafe { LLVMValueAsMetadata(self.0.raw) }
     }
 

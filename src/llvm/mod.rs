@@ -9,15 +9,24 @@
 
 mod attribute;
 mod builder;
+mod bundle;
 mod call;
+mod crash;
 mod function;
 mod global;
 mod instruction;
+mod linker;
 mod loops;
 mod metadata;
 mod module;
+mod named_metadata;
 mod native;
+mod parallel;
 mod passes;
+mod reading;
+mod stack;
+mod symbols;
+mod transfer;
 mod types;
 mod value;
 
@@ -25,13 +34,19 @@ use std::ffi::{CStr, CString, c_char};
 
 pub use attribute::{Attributes, Place};
 pub use builder::Builder;
-pub use call::{Call, CallSite};
+pub use bundle::Bundle;
+pub use call::{Call, CallSite, Callback};
+pub use crash::{blaming, exit_on_crash};
 pub use function::{Block, Function, Parameter};
 pub use global::{Global, Linkage, Variable};
 pub use instruction::{Comparison, Instruction, Opcode};
+pub use linker::Linker;
 pub use loops::{Loop, Loops};
 pub use metadata::{Location, Metadata};
 pub use module::{Module, is_thin_lto};
+pub use parallel::{in_parallel, most_stack_bytes, on_each_module};
+pub use reading::SyntaxError;
+pub use symbols::normalise_triple;
 pub use types::{Context, Type};
 pub use value::{Use, Value};
 

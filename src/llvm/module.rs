@@ -17,9 +17,9 @@ use super::{c_string, take_message, view, walk};
 /// The IR of one target.
 pub struct Module {
     pub(super) raw: LLVMModuleRef,
-    context: LLVMContextRef,
+    pub(super) context: LLVMContextRef,
     /// LLVM's diagnostic handler holds a pointer to this.
-    errors: Box<RefCell<String>>,
+    pub(super) errors: Box<RefCell<String>>,
     /// Instructions that have left the IR, but to which handles may still point.
     erased: RefCell<Vec<LLVMValueRef>>,
 }
@@ -47,7 +47,7 @@ impl Module {
         }
     }
 
-    fn without_ir() -> Self {
+    pub(super) fn without_ir() -> Self {
         extern "C" fn record(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
             unsafe {
                 if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
@@ -55,6 +55,7 @@ impl Module {
                 }
             }
         }
+        super::reading::stop_readers_from_verifying();
         let errors = Box::<RefCell<String>>::default();
         let context = unsafe { LLVMContextCreate() };
         // Without a handler, LLVM ends the process at the first error.
@@ -62,7 +63,7 @@ impl Module {
         Self { raw: ptr::null_mut(), context, errors, erased: RefCell::default() }
     }
 
-    fn read(&self, bitcode: &[u8]) -> Result<LLVMModuleRef, Error> {
+    pub(super) fn read(&self, bitcode: &[u8]) -> Result<LLVMModuleRef, Error> {
         let mut raw = ptr::null_mut();
         unsafe {
             let buffer = LLVMCreateMemoryBufferWithMemoryRange(bitcode.as_ptr().cast(), bitcode.len(), c"".as_ptr(), 0);

@@ -1,0 +1,68 @@
+// Forwards to LLVM's linker and symbol utilities. No decision is made here.
+// The files of `src/llvm/` that use these functions declare them.
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/IPO/FunctionImport.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+extern "C" {
+
+Module *hetlinkReadOutline(LLVMContext *Context, const char *Bytes, size_t Size) {
+  auto M = getLazyBitcodeModule(MemoryBufferRef(StringRef(Bytes, Size), ""), *Context,
+                                /*ShouldLazyLoadMetadata=*/true, /*IsImporting=*/true);
+  if (Error E = M ? (*M)->materializeMetadata() : M.takeError())
+    return Context->emitError(toString(std::move(E))), nullptr;
+  return M->release();
+}
+
+Linker *hetlinkCreateLinker(Module *M) {
+  M->getContext().enableDebugTypeODRUniquing();
+  return new Linker(*M);
+}
+
+bool hetlinkLinkIn(Linker *L, Module *M) { return !L->linkInModule(std::unique_ptr<Module>(M)); }
+
+void hetlinkDisposeLinker(Linker *L) { delete L; }
+
+bool hetlinkMoveGlobal(Module *Into, GlobalValue *G) {
+  if (Error E = IRMover(*Into).move(std::unique_ptr<Module>(G->getParent()), G, [](auto &, auto) {}, false))
+    return Into->getContext().emitError(toString(std::move(E))), false;
+  return true;
+}
+
+GlobalValue *hetlinkFindSymbol(Module *M, const char *Name, size_t Size) {
+  return M->getNamedValue(StringRef(Name, Size));
+}
+
+void hetlinkMakeDeclaration(GlobalValue *G) {
+  if (!convertToDeclaration(*G))
+    G->eraseFromParent();
+}
+
+void hetlinkReplaceGlobal(GlobalValue *Old, GlobalValue *New) {
+  Old->replaceAllUsesWith(ConstantExpr::getPointerBitCastOrAddrSpaceCast(New, Old->getType()));
+  Old->eraseFromParent();
+}
+
+bool hetlinkIsLive(GlobalValue *G) { return !G->hasZeroLiveUses(); }
+
+void hetlinkClearNamedMetadata(NamedMDNode *N) { N->clearOperands(); }
+
+void hetlinkEmbed(Module *M, const char *Bytes, size_t Size, const char *Section, uint64_t Alignment) {
+  embedBufferInModule(*M, MemoryBufferRef(StringRef(Bytes, Size), ""), Section, Align(Alignment));
+}
+
+CallBase *hetlinkCopyWithBundles(CallBase *Call, OperandBundleDef **Bundles, size_t Count) {
+  SmallVector<OperandBundleDef> List(make_pointee_range(ArrayRef(Bundles, Count)));
+  CallBase *New = CallBase::Create(Call, List, Call->getIterator());
+  New->copyMetadata(*Call);
+  New->takeName(Call);
+  return New;
+}
+}
