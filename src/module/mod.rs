@@ -1,19 +1,63 @@
 //! The heterogeneous module: the IR of a host and its devices, held together.
 
+mod bitcode;
+mod error;
+pub mod foreign;
+pub mod layout;
+mod link;
+mod pipeline;
+mod read;
+mod sites;
+mod split;
+mod symbols;
+mod text;
+mod verify;
+mod write;
+
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::llvm::{self, Module};
+pub use bitcode::is_bitcode;
+pub use error::Error;
+pub use link::{LinkInput, link};
+pub use read::is_ir;
+pub use sites::{CallSites, ListedKernel};
+pub use text::TextError;
+pub(crate) use verify::describe_place;
+pub(crate) use write::{is_named_as_text, write_files};
+
+use crate::llvm::Module;
+
+/// What the names of hetlink's own module flags start with. No such flag survives `link` or `split`.
+pub(crate) const FLAG_PREFIX: &str = "hetlink.";
 
 /// The number of one part of a heterogeneous module: 0 for the host, 1 to 31 for a device.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, serde::Serialize)]
 pub struct DeviceId(u8);
 
 impl DeviceId {
     /// The host.
     pub const HOST: Self = Self(0);
+    /// The lowest number that is not the host's.
+    pub const FIRST: Self = Self(1);
     /// The highest number.
     pub const LAST: Self = Self(31);
+
+    /// The part with this number, if the number is at most 31.
+    pub fn new(number: u64) -> Option<Self> {
+        u8::try_from(number).ok().map(Self).filter(|&id| id <= Self::LAST)
+    }
+
+    /// The number.
+    pub fn number(self) -> u32 {
+        self.0.into()
+    }
+
+    /// The next device after those that are taken.
+    fn after<'a>(taken: impl Iterator<Item = &'a Self>) -> Result<Self, Error> {
+        let Self(last) = taken.max().copied().unwrap_or(Self::HOST);
+        Self::new(u64::from(last) + 1).ok_or(Error::TooManyDevices)
+    }
 }
 
 impl fmt::Display for DeviceId {
@@ -33,17 +77,6 @@ pub struct HeterogeneousModule {
     pub devices: Devices,
 }
 
-/// What can be wrong with a heterogeneous module.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// There is no number left for another device.
-    #[error("a heterogeneous module holds at most {} devices beside the host", DeviceId::LAST)]
-    TooManyDevices,
-    /// LLVM's verifier refuses one part.
-    #[error("the IR of device {0} is not valid: {1}")]
-    Invalid(DeviceId, llvm::Error),
-}
-
 impl HeterogeneousModule {
     /// A module with a host and no device.
     pub fn new(host: Module) -> Self {
@@ -52,10 +85,19 @@ impl HeterogeneousModule {
 
     /// Adds a device after the last one.
     pub fn add_device(&mut self, device: Module) -> Result<DeviceId, Error> {
-        let DeviceId(last) = self.devices.keys().last().copied().unwrap_or(DeviceId::HOST);
-        let id = Some(DeviceId(last + 1)).filter(|&id| id <= DeviceId::LAST).ok_or(Error::TooManyDevices)?;
+        let id = DeviceId::after(self.devices.keys())?;
         self.devices.insert(id, device);
         Ok(id)
+    }
+
+    /// The host or one device.
+    pub fn part(&self, device: DeviceId) -> Result<&Module, Error> {
+        if device == DeviceId::HOST { Ok(&self.host) } else { self.devices.get(&device).ok_or(Error::NoDevice(device)) }
+    }
+
+    /// The host or one device, to change.
+    pub fn part_mut(&mut self, device: DeviceId) -> Result<&mut Module, Error> {
+        self.parts_mut().find(|&(id, _)| id == device).map(|(_, part)| part).ok_or(Error::NoDevice(device))
     }
 
     /// The host, then each device.
@@ -63,8 +105,22 @@ impl HeterogeneousModule {
         std::iter::once((DeviceId::HOST, &self.host)).chain(self.devices.iter().map(|(&id, device)| (id, device)))
     }
 
-    /// Runs LLVM's verifier on each part.
-    pub fn verify(&self) -> Result<(), Error> {
-        self.parts().try_for_each(|(id, part)| part.verify().map_err(|error| Error::Invalid(id, error)))
+    /// The host, then each device, to change.
+    pub fn parts_mut(&mut self) -> impl Iterator<Item = (DeviceId, &mut Module)> {
+        let devices = self.devices.iter_mut().map(|(&id, device)| (id, device));
+        std::iter::once((DeviceId::HOST, &mut self.host)).chain(devices)
+    }
+
+    /// The host, then each device, to keep.
+    pub fn into_parts(self) -> impl Iterator<Item = (DeviceId, Module)> {
+        std::iter::once((DeviceId::HOST, self.host)).chain(self.devices)
+    }
+}
+
+/// Gathers numbered parts. If none is the host, the host is empty.
+impl FromIterator<(DeviceId, Module)> for HeterogeneousModule {
+    fn from_iter<Parts: IntoIterator<Item = (DeviceId, Module)>>(parts: Parts) -> Self {
+        let mut devices: Devices = parts.into_iter().collect();
+        Self { host: devices.remove(&DeviceId::HOST).unwrap_or_else(Module::empty), devices }
     }
 }
