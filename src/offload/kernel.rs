@@ -10,6 +10,8 @@ use crate::module::{DeviceId, Devices};
 /// A clone is named after its kernel, then this, then a number.
 pub const CLONE_MARKER: &str = "_hetlink";
 
+pub(super) const MISMATCHED_ARGUMENTS: &str = "its arguments do not match the kernel's parameters";
+
 /// A kernel, with every launch of it that the host module holds.
 #[derive(Debug)]
 pub struct Kernel<'m> {
@@ -129,7 +131,7 @@ pub fn is_struct_by_value(kernel: Function<'_>, parameter: usize) -> bool {
 }
 
 /// Whether a runtime may run kernels on this device.
-fn serves(device: &Module, runtime: Runtime) -> bool {
+pub(super) fn serves(device: &Module, runtime: Runtime) -> bool {
     match runtime {
         Runtime::OpenMp => device.has_flag("openmp-device"),
         Runtime::Cuda => Target::of(device) == Target::Nvptx,
@@ -180,7 +182,7 @@ pub(super) fn attach_launches<'m>(host: &'m Module, kernels: &mut [Kernel<'m>]) 
             Ok(launch) if kernel.devices.is_empty() || launch.parameter_count() == kernel.by_value.len() => {
                 kernel.launches.push(launch)
             }
-            Ok(_) => undecoded.push((call, "its arguments do not match the kernel's parameters")),
+            Ok(_) => undecoded.push((call, MISMATCHED_ARGUMENTS)),
             Err(reason) => undecoded.push((call, reason)),
         }
     }

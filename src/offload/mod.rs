@@ -3,8 +3,11 @@
 //! [`Program::decode`] ties each launch to its kernel on every device. Passes read and edit launches through this
 //! model alone. Only `openmp.rs` and `gpu.rs` know how a runtime is called.
 
+mod error;
 mod gpu;
 mod guard;
+pub mod images;
+mod info;
 mod kernel;
 mod launch;
 mod maps;
@@ -13,9 +16,12 @@ mod registration;
 mod stack;
 mod support;
 mod target;
+mod verify;
 
+pub use error::Error;
 pub use gpu::pushed_configuration;
 pub use guard::{Disjointness, Replacement};
+pub use info::{OffloadInfo, RegionInfo, VariableInfo};
 pub use kernel::{CLONE_MARKER, Kernel, is_struct_by_value, publish_clone};
 pub use launch::{Axis, Input, Launch, Passing, Source};
 pub use maps::{MapType, Maps, Transfer, TransferKind};
@@ -23,6 +29,7 @@ pub use registration::{Registration, Runtime, is_only_listed};
 pub use stack::Write;
 pub use support::link_support;
 pub use target::Target;
+pub use verify::verify;
 
 use crate::llvm::{Call, Module};
 use crate::module::Devices;
