@@ -24,12 +24,17 @@ pub(super) struct Options {
     /// Turn passes off
     #[arg(long, value_name = "PASS,...", value_delimiter = ',')]
     disable: Vec<Pass>,
+
+    /// Store the host and device IR as it is before optimisation, for `hetlink opt` (text if FILE ends in .ll)
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
 }
 
 impl Options {
     pub fn run(self, command: &[OsString]) -> anyhow::Result<ExitCode> {
         let (compiler, arguments) = command.split_first().context("no compiler is given")?;
-        let outcome = driver::launch(compiler, arguments, &Settings { disabled: self.disable.into_iter().collect() })?;
+        let settings = Settings { disabled: self.disable.into_iter().collect(), save: self.save };
+        let outcome = driver::launch(compiler, arguments, &settings)?;
         if let Some(report) = outcome.report {
             if self.explain {
                 eprint!("{report}");

@@ -1,6 +1,7 @@
 //! The command line: arguments and printing.
 
 mod launcher;
+mod tools;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -27,6 +28,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Action {
+    #[command(flatten)]
+    Tool(tools::Tool),
     #[command(external_subcommand)]
     Compiler(Vec<OsString>),
 }
@@ -35,6 +38,7 @@ enum Action {
 pub fn main() -> ExitCode {
     let Arguments { launcher, action } = Arguments::parse();
     let result = match action {
+        Action::Tool(tool) => tool.run().map(|()| ExitCode::SUCCESS),
         Action::Compiler(command) => launcher.run(&command),
     };
     result.unwrap_or_else(|error| {

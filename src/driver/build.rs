@@ -7,6 +7,7 @@ use std::process::ExitStatus;
 
 use super::command::{Command, Strategy};
 use super::job::Job;
+use super::save::Saver;
 use super::scratch::{Scratch, wait_if_interrupted};
 use super::toolchain::Compiler;
 use super::{Error, Outcome, Settings, compile, link};
@@ -20,11 +21,19 @@ pub(super) struct Build<'a> {
     settings: &'a Settings,
     pub scratch: Scratch,
     report: Option<Report>,
+    saver: Saver<'a>,
 }
 
 impl<'a> Build<'a> {
     pub fn new(compiler: &'a Compiler, command: &'a Command, settings: &'a Settings) -> Result<Self, Error> {
-        Ok(Self { compiler, command, settings, scratch: Scratch::new()?, report: None })
+        Ok(Self {
+            compiler,
+            command,
+            settings,
+            scratch: Scratch::new()?,
+            report: None,
+            saver: Saver::new(settings.save.as_deref()),
+        })
     }
 
     pub fn run(mut self, arguments: &[OsString]) -> Result<Outcome, Error> {
@@ -54,6 +63,7 @@ impl<'a> Build<'a> {
                 missing.extend(job.after("-o").map(PathBuf::from));
             }
         }
+        self.saver.finish(status == 0 && self.command.links)?;
         Ok(Outcome { status, report: self.report.take().filter(|_| status == 0) })
     }
 
@@ -106,11 +116,12 @@ impl<'a> Build<'a> {
 
     /// Runs the passes. If they fail, which is our fault, it warns and returns `None`, and the build goes on without.
     pub fn optimise(&mut self, host: &[u8], devices: &[&[u8]], options: Options) -> Option<HeterogeneousModule> {
-        let attempt = || -> Result<_, Box<dyn std::error::Error>> {
+        let mut attempt = || -> Result<_, Box<dyn std::error::Error>> {
             let mut module = HeterogeneousModule::new(crate::llvm::Module::from_bitcode(host)?);
             for device in devices {
                 module.add_device(crate::llvm::Module::from_bitcode(device)?)?;
             }
+            self.saver.save(&module, &options);
             let report =
                 passes::optimise(&mut module, &Options { disabled: self.settings.disabled.clone(), ..options })?;
             Ok((module, report))

@@ -11,12 +11,14 @@ mod error;
 mod exchange;
 mod job;
 mod link;
+mod save;
 mod scratch;
 mod toolchain;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process;
 
 use self::build::Build;
@@ -30,6 +32,8 @@ use crate::passes::{Pass, Report};
 pub struct Settings {
     /// The passes that are turned off.
     pub disabled: BTreeSet<Pass>,
+    /// Where to store each module before it is optimised.
+    pub save: Option<PathBuf>,
 }
 
 /// How a build ended.

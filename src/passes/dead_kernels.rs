@@ -3,7 +3,7 @@
 use super::{Options, Pass, Remark, Report};
 use crate::llvm::Module;
 use crate::module::HeterogeneousModule;
-use crate::offload::{Kernel, Program, Registration};
+use crate::offload::{Kernel, OffloadInfo, Program, Registration};
 
 pub(super) fn remove(module: &mut HeterogeneousModule, options: &Options, report: &mut Report) {
     let program = Program::decode(&module.host, &module.devices);
@@ -20,6 +20,7 @@ pub(super) fn remove(module: &mut HeterogeneousModule, options: &Options, report
         names.push(kernel.name().to_owned());
         host_globals.extend(kernel.registration.withdraw(&module.host));
     }
+    module.parts().for_each(|(_, part)| OffloadInfo::forget_regions(part, &names));
     host_globals.iter().for_each(|name| module.host.erase_global(name));
     module.devices.values_mut().for_each(|device| erase_kernels(device, &names));
 }

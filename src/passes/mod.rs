@@ -1,14 +1,19 @@
 //! The optimisations, and the order that they run in.
 
+mod bundle_launches;
 mod dead_kernels;
 mod device_globals;
 mod options;
+mod pipeline;
 mod propagate;
 mod report;
 mod specialise;
 mod unused_arguments;
 
+pub use bundle_launches::bundle_launches;
 pub use options::{Options, Pass};
+pub use pipeline::Pipeline;
+pub use propagate::propagate_constants;
 pub use report::{KernelReport, Remark, Report};
 
 use crate::llvm;

@@ -5,6 +5,8 @@ use std::fmt;
 
 use clap::ValueEnum;
 
+use crate::llvm::Module;
+
 /// One optimisation, as `--disable` and the remarks name it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, ValueEnum)]
 pub enum Pass {
@@ -45,7 +47,26 @@ pub struct Options {
     pub sees_all_device_code: bool,
 }
 
+const EXECUTABLE_FLAG: &str = "hetlink.executable";
+const ALL_DEVICE_CODE_FLAG: &str = "hetlink.all-device-code";
+
 impl Options {
+    /// The assumptions that [`Self::record_in`] left in a host module, with every pass allowed.
+    pub fn recorded_in(host: &Module) -> Self {
+        let holds = |flag| host.flag(flag) == Some(1);
+        Self {
+            is_executable: holds(EXECUTABLE_FLAG),
+            sees_all_device_code: holds(ALL_DEVICE_CODE_FLAG),
+            ..Self::default()
+        }
+    }
+
+    /// Stores what may be assumed as module flags, so that the build can be replayed.
+    pub fn record_in(&self, host: &Module) {
+        host.set_flag(EXECUTABLE_FLAG, self.is_executable.into());
+        host.set_flag(ALL_DEVICE_CODE_FLAG, self.sees_all_device_code.into());
+    }
+
     /// Whether a pass is to run.
     pub fn allows(&self, pass: Pass) -> bool {
         !self.disabled.contains(&pass)

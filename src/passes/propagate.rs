@@ -1,15 +1,33 @@
 //! Passes what is known of an argument on to the function that receives it, through direct calls and brokers alike.
 
 use crate::llvm::{Attributes, CallSite, Function, Place, Value};
+use crate::module::HeterogeneousModule;
+
+/// Folds every parameter that always receives the same constant, through direct calls, brokers with `!callback` and
+/// heterogeneous callbacks. Only a local function's callers are all known, and only numbers and null cross devices.
+pub fn propagate_constants(module: &HeterogeneousModule) {
+    let sites = module.call_sites();
+    let functions = module.parts().flat_map(|(_, part)| part.functions());
+    let mut pending: Vec<_> = functions.filter(|function| function.is_local()).collect();
+    while let Some(function) = pending.pop() {
+        if propagate_from(sites.of(function), function) {
+            pending.extend(sites.entered_by(function).filter(|callee| callee.is_local()));
+        }
+    }
+}
 
 /// Folds each parameter of `function` for which every site passes the same constant, and keeps the alignment that
 /// every site's argument has. Returns whether anything was folded.
 pub fn propagate_into(function: Function<'_>) -> bool {
-    let (sites, are_all_known) = CallSite::all_of(function);
+    propagate_from(CallSite::all_of(function), function)
+}
+
+fn propagate_from<'m>((sites, are_all_known): (Vec<CallSite<'m>>, bool), function: Function<'m>) -> bool {
     let mut has_folded = false;
     for parameter in function.parameters().filter(|parameter| are_all_known && parameter.is_used()) {
         let place = Place::Parameter(parameter.index());
-        let Some(arguments) = sites.iter().map(|site| site.argument(parameter)).collect::<Option<Vec<_>>>() else {
+        let argument = |site: &CallSite<'m>| site.argument(parameter)?.as_seen_from(parameter.ty().context());
+        let Some(arguments) = sites.iter().map(argument).collect::<Option<Vec<_>>>() else {
             continue;
         };
         match arguments[..] {

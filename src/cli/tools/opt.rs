@@ -1,0 +1,42 @@
+//! `hetlink opt`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use clap::Args;
+
+use super::output::Destination;
+use super::{input, limits};
+use crate::passes::{Options, Pass, Pipeline};
+
+#[derive(Args, Debug)]
+pub struct Arguments {
+    /// Text or bitcode, such as `hetlink --save` writes
+    input: PathBuf,
+    /// What to run, in order: hetlink (all that the launcher runs), the name of one of its passes, bundle-launches,
+    /// propagate, or an LLVM pipeline, which host(…), devices(…) or device<N>(…) confines to those parts
+    #[arg(long, value_name = "LIST", default_value = "hetlink", verbatim_doc_comment)]
+    passes: String,
+    /// Turn some of hetlink's passes off
+    #[arg(long, value_name = "PASS,...", value_delimiter = ',')]
+    disable: Vec<Pass>,
+    /// Print what was done to each kernel, and what was declined and why
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    output: Destination,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let pipeline: Pipeline = self.passes.parse().map_err(|cause| anyhow!("--passes: {cause}"))?;
+        let (file, mut module) = input::read_module(&self.input)?;
+        limits::lift();
+        let options = Options { disabled: self.disable.into_iter().collect(), ..Options::recorded_in(&module.host) };
+        let report = pipeline.run(&mut module, &options).context(file.name)?;
+        if self.explain {
+            eprint!("{report}");
+        }
+        self.output.write(module)
+    }
+}
