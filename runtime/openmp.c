@@ -98,10 +98,10 @@ bool __hetlink_omp_aligned(int64_t number, const struct maps *maps, uint32_t slo
   return maps->sizes[slot] && !(maps->types[slot] & IMPLICIT) && (base | begin) % 16 == 0;
 }
 
-// Whether the kernel will find `expected` in the `size` bytes at `offset` in a mapped object. A lasting mapping may be
-// out of date, so it is read from the device, or not trusted if that would be slow.
-bool __hetlink_omp_holds(int64_t number, const struct maps *maps, uint32_t slot, int64_t offset, uint64_t size,
-                         uint64_t expected, bool is_device_near) {
+// Reads what the kernel will find in the `size` bytes at `offset` in a mapped object, and returns whether it could.
+// A lasting mapping may be out of date, so it is read from the device, or not at all if that would be slow.
+bool __hetlink_omp_peek(int64_t number, const struct maps *maps, uint32_t slot, int64_t offset, uint64_t size,
+                        bool is_device_near, void *found) {
   struct device device = device_of(number);
   uintptr_t field = maps->bases[slot] + offset;
   bool is_copied = false;
@@ -114,12 +114,11 @@ bool __hetlink_omp_holds(int64_t number, const struct maps *maps, uint32_t slot,
     is_copied |= type & TO && covers(maps, other, field, size);
   }
 
-  uint64_t found = 0;
   void *mapped = device.number < 0 ? (void *)field : omp_get_mapped_ptr((void *)field, device.number);
   if (!mapped && is_copied)
-    __builtin_memcpy(&found, (void *)field, size);
+    __builtin_memcpy(found, (void *)field, size);
   else if (!mapped || mapped == (void *)field || !is_device_near ||
-           omp_target_memcpy(&found, mapped, size, 0, 0, omp_get_initial_device(), device.number))
+           omp_target_memcpy(found, mapped, size, 0, 0, omp_get_initial_device(), device.number))
     return false;
-  return found == expected;
+  return true;
 }

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
+use super::profiling::{ProfileOptions, print_warnings};
 use crate::driver::{self, Settings};
 use crate::passes::Pass;
 
@@ -28,14 +29,22 @@ pub(super) struct Options {
     /// Store the host and device IR as it is before optimisation, for `hetlink opt` (text if FILE ends in .ll)
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+
+    #[command(flatten)]
+    profiling: ProfileOptions,
 }
 
 impl Options {
     pub fn run(self, command: &[OsString]) -> anyhow::Result<ExitCode> {
         let (compiler, arguments) = command.split_first().context("no compiler is given")?;
-        let settings = Settings { disabled: self.disable.into_iter().collect(), save: self.save };
+        let settings = Settings {
+            disabled: self.disable.into_iter().collect(),
+            save: self.save,
+            profiling: self.profiling.read()?,
+        };
         let outcome = driver::launch(compiler, arguments, &settings)?;
         if let Some(report) = outcome.report {
+            print_warnings(&report);
             if self.explain {
                 eprint!("{report}");
             }

@@ -1,6 +1,7 @@
 //! The command line: arguments and printing.
 
 mod launcher;
+mod profiling;
 mod tools;
 
 use std::ffi::OsString;

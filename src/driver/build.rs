@@ -122,8 +122,8 @@ impl<'a> Build<'a> {
                 module.add_device(crate::llvm::Module::from_bitcode(device)?)?;
             }
             self.saver.save(&module, &options);
-            let report =
-                passes::optimise(&mut module, &Options { disabled: self.settings.disabled.clone(), ..options })?;
+            let (disabled, profiling) = (self.settings.disabled.clone(), self.settings.profiling.clone());
+            let report = passes::optimise(&mut module, &Options { disabled, profiling, ..options })?;
             Ok((module, report))
         };
         let (module, report) = attempt()

@@ -25,7 +25,7 @@ use self::build::Build;
 use self::command::{Command, Strategy};
 pub use self::error::Error;
 use self::toolchain::Compiler;
-use crate::passes::{Pass, Report};
+use crate::passes::{Pass, Profiling, Report};
 
 /// What the user asks of the launcher.
 #[derive(Clone, Default, Debug)]
@@ -34,6 +34,8 @@ pub struct Settings {
     pub disabled: BTreeSet<Pass>,
     /// Where to store each module before it is optimised.
     pub save: Option<PathBuf>,
+    /// What is to be done with profiles.
+    pub profiling: Profiling,
 }
 
 /// How a build ended.

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::launch::Abi;
-use super::support::PREFIX;
 use super::{Axis, Input, Launch, Passing, Runtime, Source, gpu, openmp};
 use crate::llvm::{Builder, Call, Comparison, Opcode, Type, Value};
 
@@ -56,14 +55,26 @@ impl<'m> Launch<'m> {
         expected: Value<'m>,
         is_device_near: bool,
     ) -> Value<'m> {
+        let (value, is_known) = self.observe(builder, input, expected.ty(), is_device_near);
+        builder.all([is_known, builder.compare(Comparison::Equal, value, expected)])
+    }
+
+    /// The integer that the kernel will get as an input, and the condition under which the host could find it out.
+    pub fn observe(
+        &self,
+        builder: &Builder<'m>,
+        input: Input,
+        ty: Type<'m>,
+        is_device_near: bool,
+    ) -> (Value<'m>, Value<'m>) {
         let context = builder.context();
         let (Input::Field(_, offset), Passing::Mapped { slot, .. }) = (input, self.passing(input)) else {
-            return builder.compare(Comparison::Equal, self.read(builder, input, expected.ty()), expected);
+            return (self.read(builder, input, ty), context.boolean(true));
         };
-        let size = context.i64(builder.module().store_size(expected.ty()));
-        let field = [context.i32(slot as u32), context.i64(offset.cast_unsigned()), size];
-        let rest = [builder.reinterpret(expected, context.integer(64)), context.boolean(is_device_near)];
-        self.ask(builder, "holds", &[&field[..], &rest].concat())
+        let (size, found) = (context.i64(builder.module().store_size(ty)), builder.stack_slot(ty));
+        let (slot, offset) = (context.i32(slot as u32), context.i64(offset.cast_unsigned()));
+        let is_known = self.ask(builder, "peek", &[slot, offset, size, context.boolean(is_device_near), found]);
+        (builder.freeze(builder.load(ty, found, 0)), is_known)
     }
 
     /// Whether a guard can tell which allocation this buffer is in, and how it is aligned.
@@ -178,7 +189,7 @@ impl<'m> Launch<'m> {
             Abi::Gpu(api) => (api.prefix, Vec::new()),
         };
         let call: Call<'m> = builder.call(
-            &format!("{PREFIX}{runtime}_{question}"),
+            &super::support_name(&format!("{runtime}_{question}")),
             builder.context().integer(1),
             &[&launch, arguments].concat(),
         );

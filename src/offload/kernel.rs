@@ -73,6 +73,11 @@ impl<'m> Kernel<'m> {
         &self.registration.name
     }
 
+    /// The kernel's name without the parts that depend on where its source file is.
+    pub fn portable_name(&self) -> &str {
+        openmp::function_and_line(self.name()).unwrap_or_else(|| gpu::without_file_suffix(self.name()))
+    }
+
     /// The name that the user would know it by.
     pub fn demangled_name(&self) -> String {
         match openmp::enclosing_function(self.original_name()) {

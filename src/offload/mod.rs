@@ -27,7 +27,7 @@ pub use launch::{Axis, Input, Launch, Passing, Source};
 pub use maps::{MapType, Maps, Transfer, TransferKind};
 pub use registration::{Registration, Runtime, is_only_listed};
 pub use stack::Write;
-pub use support::link_support;
+pub use support::{define_for_support, link_support, support_name};
 pub use target::Target;
 pub use verify::verify;
 

@@ -37,8 +37,12 @@ pub(super) fn decode<'m>(host: &'m Module, call: Call<'m>) -> Result<Launch<'m>,
 
 /// The function that holds a target region, from a kernel's name: `__omp_offloading_DEVICE_FILE_FUNCTION_lLINE`.
 pub(super) fn enclosing_function(kernel: &str) -> Option<&str> {
-    let function_and_line = kernel.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?;
-    Some(function_and_line.rsplit_once("_l")?.0)
+    Some(function_and_line(kernel)?.rsplit_once("_l")?.0)
+}
+
+/// A kernel's name without the numbers of the device and the inode that its source file had.
+pub(super) fn function_and_line(kernel: &str) -> Option<&str> {
+    kernel.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)
 }
 
 impl<'m> Block<'m> {

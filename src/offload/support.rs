@@ -1,7 +1,7 @@
 //! The run-time support that guards call. It is carried as bitcode, and joins the host module only if it is used,
 //! so a program needs no library of ours, and any linker can link it.
 
-use crate::llvm::{self, Attributes, Call, Linkage, Module, Place};
+use crate::llvm::{self, Attributes, Call, Linkage, Module, Place, Value};
 
 /// What the names of the support functions start with.
 pub(super) const PREFIX: &str = "__hetlink_";
@@ -10,6 +10,16 @@ macro_rules! bitcode {
     ($name:literal) => {
         include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".bc")).as_slice()
     };
+}
+
+/// The symbol of a function or variable in `runtime/`.
+pub fn support_name(name: &str) -> String {
+    format!("{PREFIX}{name}")
+}
+
+/// Defines a constant that the support only declares.
+pub fn define_for_support<'m>(host: &'m Module, name: &str, contents: Value<'m>) {
+    host.add_constant(&support_name(name), contents).set_linkage(Linkage::External);
 }
 
 /// Defines the support functions that the host module calls. `is_executable` lets them watch the OpenMP runtime.
@@ -26,12 +36,15 @@ pub fn link_support(host: &mut Module, is_executable: bool) -> Result<(), llvm::
         (can_watch, bitcode!("watch")),
         (is_called("cuda"), bitcode!("cuda")),
         (is_called("hip"), bitcode!("hip")),
+        (is_called("profile"), bitcode!("profile")),
     ];
     for (_, bitcode) in parts.into_iter().filter(|(is_needed, _)| *is_needed) {
         host.link(&retargeted(bitcode, host)?)?;
     }
-    let is_support = |function: &llvm::Function<'_>| function.is_definition() && function.name().starts_with(PREFIX);
-    host.functions().filter(is_support).for_each(|function| function.set_linkage(Linkage::Internal));
+    let symbols = host.functions().map(|function| *function).chain(host.variables().map(|variable| *variable));
+    for symbol in symbols.filter(|symbol| symbol.is_definition() && symbol.name().starts_with(PREFIX)) {
+        symbol.set_linkage(Linkage::Internal);
+    }
     Ok(())
 }
 

@@ -5,14 +5,16 @@ mod dead_kernels;
 mod device_globals;
 mod options;
 mod pipeline;
+mod profile;
 mod propagate;
 mod report;
 mod specialise;
 mod unused_arguments;
 
 pub use bundle_launches::bundle_launches;
-pub use options::{Options, Pass};
+pub use options::{Options, Pass, Profiling};
 pub use pipeline::Pipeline;
+pub use profile::{Profile, ProfileError};
 pub use propagate::propagate_constants;
 pub use report::{KernelReport, Remark, Report};
 

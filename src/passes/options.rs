@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use clap::ValueEnum;
 
+use super::Profile;
 use crate::llvm::Module;
 
 /// One optimisation, as `--disable` and the remarks name it.
@@ -14,6 +16,8 @@ pub enum Pass {
     DeviceGlobals,
     /// Build kernels for the numbers that the host passes
     Constants,
+    /// Record the numbers that launches pass, or build kernels for those that were recorded
+    Profile,
     /// Build GPU kernels for their block and grid sizes
     LaunchShape,
     /// Tell kernels which buffers do not overlap
@@ -45,6 +49,17 @@ pub struct Options {
     pub is_executable: bool,
     /// Whether each device's module is all the code that its image will hold.
     pub sees_all_device_code: bool,
+    /// What is to be done with profiles.
+    pub profiling: Profiling,
+}
+
+/// Whether a build records a profile, and whether it uses one. It may do both.
+#[derive(Clone, Default, Debug)]
+pub struct Profiling {
+    /// Whether the program is to record what its launches pass.
+    pub records: bool,
+    /// What earlier runs recorded.
+    pub profile: Option<Arc<Profile>>,
 }
 
 const EXECUTABLE_FLAG: &str = "hetlink.executable";

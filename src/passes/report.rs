@@ -17,6 +17,9 @@ pub struct Report {
     pub kernels: Vec<KernelReport>,
     /// What concerns no one kernel.
     pub remarks: Vec<Remark>,
+    /// What the user is to be told even without `--explain`.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
     #[serde(skip)]
     index: HashMap<String, usize>,
 }
@@ -75,7 +78,7 @@ impl Remark {
 
 impl Default for Report {
     fn default() -> Self {
-        Self { version: 1, kernels: Vec::new(), remarks: Vec::new(), index: HashMap::new() }
+        Self { version: 1, kernels: Vec::new(), remarks: Vec::new(), warnings: Vec::new(), index: HashMap::new() }
     }
 }
 
@@ -124,6 +127,7 @@ impl Report {
     pub fn append(&mut self, other: Self) {
         self.kernels.extend(other.kernels);
         self.remarks.extend(other.remarks);
+        self.warnings.extend(other.warnings);
     }
 }
 

@@ -22,13 +22,30 @@ pub struct Build<'a> {
     compiler: Compiler,
     /// Flags for every clang command.
     flags: Vec<String>,
+    /// Options for hetlink, besides the case's own.
+    options: Vec<String>,
     /// What hetlink has reported, over all commands so far.
     pub report: Report,
 }
 
 impl<'a> Build<'a> {
     pub fn new(case: &'a Case, folder: &'a Path, compiler: Compiler, flags: Vec<String>) -> Self {
-        Self { case, folder, compiler, flags, report: Report::default() }
+        Self { case, folder, compiler, flags, options: Vec::new(), report: Report::default() }
+    }
+
+    /// If the case asks for it, records a profile for this build to use. `make` builds a program in a folder.
+    pub fn train(&mut self, make: impl FnOnce(&mut Build, &Path) -> Result<Command>) -> Result<()> {
+        let Some(arguments) = self.case.directives.training.as_ref().filter(|_| self.compiler == Compiler::Hetlink)
+        else {
+            return Ok(());
+        };
+        let (folder, profile) = (self.folder.join("training"), self.folder.join("launches.profile"));
+        std::fs::create_dir(&folder)?;
+        let mut training = Build::new(self.case, &folder, self.compiler, self.flags.clone());
+        training.options.push("--profile-generate".into());
+        make(&mut training, &folder)?.args(arguments).env("HETLINK_PROFILE", &profile).succeed()?;
+        self.options.push(format!("--profile-use={}", profile.display()));
+        Ok(())
     }
 
     /// Compiles every source to an object.
@@ -73,7 +90,7 @@ impl<'a> Build<'a> {
         let mut command = Command::new(&clang);
         if self.compiler == Compiler::Hetlink {
             command = hetlink();
-            command.arg("--report=report.json").args(&self.case.directives.options).arg(clang);
+            command.arg("--report=report.json").args(&self.case.directives.options).args(&self.options).arg(clang);
         }
         command.args(&self.flags).args(&self.case.directives.flags).args(arguments);
         command

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `// flags: FLAG…` | Extra compiler flags, for every compile and link |
 //! | `// options: OPTION…` | Extra options for hetlink |
+//! | `// training: ARGUMENT…` | Record a profile of a run with these arguments, and build with it |
 //! | `// applied: PASS [in KERNEL][: TEXT]` | The report has such a remark about a change |
 //! | `// declined: PASS [in KERNEL][: TEXT]` | The report has such a remark about a refusal |
 //! | `// not-applied: PASS [in KERNEL][: TEXT]` | The report has no such remark about a change |
@@ -33,6 +34,7 @@ use crate::gpu::target::Target;
 pub struct Directives {
     pub flags: Vec<String>,
     pub options: Vec<String>,
+    pub training: Option<Vec<String>>,
     pub remarks: Vec<RemarkCheck>,
     runs: Vec<Pattern>,
     never_runs: Vec<Pattern>,
@@ -50,6 +52,7 @@ impl Directives {
             match key {
                 "flags" => self.flags.extend(words),
                 "options" => self.options.extend(words),
+                "training" => self.training = Some(words.collect()),
                 "applied" => self.remarks.push(RemarkCheck::new(Verdict::Applied, value)),
                 "declined" => self.remarks.push(RemarkCheck::new(Verdict::Declined, value)),
                 "not-applied" => self.remarks.push(RemarkCheck::new(Verdict::NotApplied, value)),

@@ -1,6 +1,6 @@
 //! OpenMP cases run on the CPU device, through the real libomptarget: buffers are separate and copies are real.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -31,8 +31,10 @@ pub fn trials() -> Result<Vec<Trial>> {
 fn check(case: &Case, folder: &Path, level: &str) -> Result<()> {
     let flags = vec![format!("-{level}"), "-fopenmp".into(), "-fopenmp-targets=x86_64-pc-linux-gnu".into()];
     let mut build = Build::new(case, folder, Compiler::Hetlink, flags);
-    build.compile(&[])?;
-    let program = build.link(&[format!("-Wl,-rpath,{}", llvm_library_folder().display())])?;
+    if level != "O0" {
+        build.train(|training, _| Ok(offloading(&make_program(training)?)))?;
+    }
+    let program = make_program(&mut build)?;
 
     for environment in ENVIRONMENTS {
         let output = offloading(&program).envs(environment.iter().copied()).succeed()?;
@@ -43,6 +45,11 @@ fn check(case: &Case, folder: &Path, level: &str) -> Result<()> {
         case.directives.check_launches(&launched_symbols(&launch_log(&program)?))?;
     }
     Ok(())
+}
+
+fn make_program(build: &mut Build) -> Result<PathBuf> {
+    build.compile(&[])?;
+    build.link(&[format!("-Wl,-rpath,{}", llvm_library_folder().display())])
 }
 
 fn offloading(program: &Path) -> Command {

@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::output::Destination;
 use super::{input, limits};
+use crate::cli::profiling::{ProfileOptions, print_warnings};
 use crate::passes::{Options, Pass, Pipeline};
 
 #[derive(Args, Debug)]
@@ -24,6 +25,8 @@ pub struct Arguments {
     #[arg(long)]
     explain: bool,
     #[command(flatten)]
+    profiling: ProfileOptions,
+    #[command(flatten)]
     output: Destination,
 }
 
@@ -32,8 +35,13 @@ impl Arguments {
         let pipeline: Pipeline = self.passes.parse().map_err(|cause| anyhow!("--passes: {cause}"))?;
         let (file, mut module) = input::read_module(&self.input)?;
         limits::lift();
-        let options = Options { disabled: self.disable.into_iter().collect(), ..Options::recorded_in(&module.host) };
+        let options = Options {
+            disabled: self.disable.into_iter().collect(),
+            profiling: self.profiling.read()?,
+            ..Options::recorded_in(&module.host)
+        };
         let report = pipeline.run(&mut module, &options).context(file.name)?;
+        print_warnings(&report);
         if self.explain {
             eprint!("{report}");
         }

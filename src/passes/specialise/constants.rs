@@ -3,6 +3,7 @@
 //! A number is compared and folded by its bits. One that is only likely is checked at the launch, so a wrong guess
 //! costs a comparison and no more.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Facts;
@@ -10,6 +11,8 @@ use super::plan::{Choice, Site};
 use crate::analysis::host::{CallPath, Values};
 use crate::analysis::kernel::{Accesses, Benefit, CallTree, Opportunity, Summary};
 use crate::offload::Input;
+use crate::passes::profile::{self, Counts, Tuple};
+use crate::passes::report::list;
 use crate::passes::{Pass, Remark};
 
 /// How many different sets of constants one launch chooses between.
@@ -17,6 +20,8 @@ const MAX_SETS: usize = 4;
 /// On a CPU, a longer loop or a wider stride than these is compiled no better for being constant.
 const SHORT_LOOP: u32 = 1_024;
 const NARROW_STRIDE: u32 = 16;
+/// A number up to this is more likely a window or a radix than the size of one run's problem.
+const SMALL_NUMBER: u64 = 64;
 
 /// What is known of each number at one launch, whichever way the launch is reached.
 pub(super) struct Numbers(BTreeMap<Input, Number>);
@@ -55,6 +60,14 @@ impl Numbers {
 
     pub fn is_proved(&self, input: Input) -> bool {
         self.0.get(&input).is_some_and(|number| number.is_complete && number.likely.len() == 1)
+    }
+
+    /// The part of a recorded tuple that this launch can check, or nothing if it is proved to pass something else.
+    fn part_of(&self, recorded: &Tuple) -> Tuple {
+        let part: Tuple = recorded.clone().into_iter().filter(|(input, _)| self.0.contains_key(input)).collect();
+        let is_possible =
+            part.iter().all(|(input, bits)| !self.0[input].is_complete || self.0[input].likely.contains(bits));
+        if is_possible { part } else { Tuple::new() }
     }
 
     /// The constants to add to a clone that is being made anyway: those that are proved, and the block's size.
@@ -96,7 +109,33 @@ pub(super) struct Set {
     pub is_major: bool,
 }
 
+fn includes(whole: &Tuple, part: &Tuple) -> bool {
+    part.iter().all(|(input, bits)| whole.get(input) == Some(bits))
+}
+
 impl Wanted {
+    /// Puts the sets that a profile suggests ahead of the others. Returns each hot one, with its share in percent.
+    pub fn add_hot_sets(&mut self, site: &Site<'_, '_>, numbers: &Numbers, recorded: &Counts) -> Vec<(Tuple, u8)> {
+        let pays = |tuple: &Tuple| paying_part(site.summary, &numbers.part_of(tuple));
+        let hot = profile::hottest(recorded, MAX_SETS, |tuple| pays(tuple).constants);
+        let mut whole: Vec<_> = hot.iter().map(|(tuple, _)| tuple.clone()).collect();
+        whole.sort_by_key(|tuple| Reverse(tuple.len()));
+        // A later run may have the same window but a problem of another size.
+        let small =
+            whole.iter().map(|tuple| tuple.clone().into_iter().filter(|&(_, bits)| bits <= SMALL_NUMBER).collect());
+
+        let mut added: Vec<Set> = Vec::new();
+        for set in whole.iter().cloned().chain(small).map(|tuple| pays(&tuple)) {
+            let is_new =
+                !added.contains(&set) && !self.sets.iter().any(|other| includes(&other.constants, &set.constants));
+            if is_new && !set.constants.is_empty() && added.len() < MAX_SETS {
+                added.push(set);
+            }
+        }
+        self.sets.splice(0..0, added);
+        hot
+    }
+
     /// A member of a mapped object is constant only if no store can reach it.
     pub fn needs_disjoint_buffers(&self, site: &Site<'_, '_>) -> bool {
         self.sets.iter().flat_map(|set| set.constants.keys()).any(|&input| site.launch.is_mapped(input))
@@ -128,7 +167,7 @@ pub(super) fn plan(site: &mut Site<'_, '_>, numbers: &Numbers) -> Wanted {
         }
     }
     // A set that assumes more is tried before one that it includes.
-    wanted.sets.sort_by_key(|set| std::cmp::Reverse(set.constants.len()));
+    wanted.sets.sort_by_key(|set| Reverse(set.constants.len()));
     wanted
 }
 
@@ -163,7 +202,8 @@ fn paying_part(summary: &Summary, constants: &BTreeMap<Input, u64>) -> Set {
 }
 
 /// Says which numbers a launch's clones fold, and which they would have gained from but could not.
-pub(super) fn explain(site: &mut Site<'_, '_>, choices: &[Choice]) {
+pub(super) fn explain(site: &mut Site<'_, '_>, choices: &[Choice], hot: Option<&[(Tuple, u8)]>) {
+    hot.into_iter().for_each(|hot| explain_profile(site, choices, hot));
     let (summary, launch) = (site.summary, site.launch);
     let pass_for = |input: Input| if input.is_shape() { Pass::LaunchShape } else { Pass::Constants };
     let role = |input| {
@@ -185,6 +225,22 @@ pub(super) fn explain(site: &mut Site<'_, '_>, choices: &[Choice]) {
             let why = if is_known { "would not pay as a constant" } else { "is not known until run time" };
             site.remark(Remark::declined(pass_for(input), format!("{name} {why}")));
         }
+    }
+}
+
+fn explain_profile(site: &mut Site<'_, '_>, choices: &[Choice], hot: &[(Tuple, u8)]) {
+    if hot.is_empty() {
+        site.remark(Remark::declined(Pass::Profile, "no recorded value is both hot and worth a version of the kernel"));
+    }
+    for (tuple, percent) in hot {
+        let describe = |(&input, &bits)| {
+            format!("{} is {}", site.launch.describe(input), show(bits, u64::from(site.summary.bits_of(input) / 8)))
+        };
+        let message = format!("{} in {percent}% of the recorded launches", list(tuple.iter().map(describe)));
+        site.remark(match choices.iter().any(|choice| includes(&choice.facts.constants, tuple)) {
+            true => Remark::applied(Pass::Profile, message),
+            false => Remark::declined(Pass::Profile, format!("{message}, but the kernel has too many versions")),
+        });
     }
 }
 

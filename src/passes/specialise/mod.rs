@@ -26,7 +26,8 @@ use rayon::prelude::*;
 
 use self::draft::Draft;
 use self::plan::KernelPlan;
-use super::{Options, Remark, Report};
+use super::profile::Recorder;
+use super::{Options, Pass, Remark, Report};
 use crate::analysis::host::Evaluator;
 use crate::analysis::kernel::Pairs;
 use crate::llvm::{self, Module};
@@ -54,13 +55,23 @@ pub(super) fn specialise(
     let mut evaluator = Evaluator::new(host, &program);
     let kernels: Vec<_> =
         program.kernels.iter().filter(|kernel| !kernel.launches.is_empty() && !kernel.is_clone()).collect();
+    let profile = options.profiling.profile.as_ref().filter(|_| options.allows(Pass::Profile));
     let mut plans = Vec::new();
     // Every launch is planned before any is rewritten, since the evaluator remembers what it has seen of the host.
     for (kernel, draft) in kernels.iter().zip(draft_all(&kernels, devices, options)?) {
         match draft {
-            Ok(draft) => plans.push((*kernel, KernelPlan::new(host, kernel, draft, &mut evaluator, options))),
+            Ok(draft) => {
+                let recorded = profile.and_then(|profile| profile.counts_for(kernel, report));
+                plans.push((*kernel, KernelPlan::new(host, kernel, draft, recorded, &mut evaluator, options)));
+            }
             Err(reason) => report.add(kernel, [Remark::declined(None, format!("left as it is: {reason}"))]),
         }
+    }
+
+    if options.profiling.records && options.allows(Pass::Profile) {
+        let mut recorder = Recorder::default();
+        plans.iter().for_each(|(kernel, plan)| report.add(kernel, [recorder.add(host, kernel, &plan.summary)]));
+        recorder.finish(host);
     }
 
     let wanted: Vec<_> = plans.iter().map(|(kernel, plan)| (kernel.name(), plan.clones())).collect();

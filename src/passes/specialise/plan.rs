@@ -8,6 +8,7 @@ use crate::analysis::host::{CallPath, Evaluator, Values};
 use crate::analysis::kernel::{Pairs, Summary};
 use crate::llvm::Module;
 use crate::offload::{Input, Kernel, Launch};
+use crate::passes::profile::Counts;
 use crate::passes::{Options, Pass, Remark};
 
 /// How many clones with constants one kernel may have, and how many instructions between them.
@@ -91,6 +92,7 @@ impl KernelPlan {
         host: &'m Module,
         kernel: &Kernel<'m>,
         draft: Draft,
+        recorded: Option<&Counts>,
         evaluator: &mut Evaluator<'m>,
         options: &Options,
     ) -> Self {
@@ -115,7 +117,7 @@ impl KernelPlan {
             Budget { spent: BTreeSet::new(), limit: (MAX_CLONED_SIZE / draft.size.max(1)).clamp(1, MAX_CLONES) };
         let launches = kernel.launches.iter().zip(&numbers).map(|(launch, numbers)| {
             let site = &mut Site { host, launch, summary, options, evaluator, remarks: &mut remarks };
-            plan_launch(site, numbers, &agreed, &mut budget, is_free || draft.gains_without_facts)
+            plan_launch(site, numbers, recorded, &agreed, &mut budget, is_free || draft.gains_without_facts)
         });
         let launches = launches.collect();
         Self { summary: draft.summary, launches, remarks }
@@ -141,11 +143,13 @@ impl Budget {
 fn plan_launch(
     site: &mut Site<'_, '_>,
     numbers: &constants::Numbers,
+    recorded: Option<&Counts>,
     agreed: &BTreeMap<Input, u64>,
     budget: &mut Budget,
     always_pays: bool,
 ) -> LaunchPlan {
     let mut wanted = constants::plan(site, numbers);
+    let hot = recorded.map(|counts| wanted.add_hot_sets(site, numbers, counts));
     let mut buffers = Buffers::default();
     noalias::plan(site, &mut buffers, wanted.needs_disjoint_buffers(site));
     let general_pays = always_pays || !buffers.disjoint.is_empty();
@@ -179,6 +183,6 @@ fn plan_launch(
         let last_resorts = wanted.sets.iter().filter(|set| set.is_major).map(|set| choose(&set.constants, None));
         choices.extend(last_resorts.filter(|choice| budget.admits(&choice.facts)));
     }
-    constants::explain(site, &choices);
+    constants::explain(site, &choices, hot.as_deref());
     LaunchPlan { buffers, choices }
 }

@@ -76,11 +76,20 @@ fn check_stock_rejected(case: &Case, folder: &Path) -> Result<()> {
 
 fn compile<'a>(case: &'a Case, folder: &'a Path, target: Target, compiler: Compiler) -> Result<Build<'a>> {
     let mut build = Build::new(case, folder, compiler, target.common_flags(&case.directives, compiler)?);
+    build.train(|training, folder| {
+        training.compile(&target.compile_flags()?)?;
+        link_for_mock(training, folder, target)
+    })?;
     build.compile(&target.compile_flags()?)?;
     Ok(build)
 }
 
 fn run_on_mock(build: &mut Build, folder: &Path, target: Target) -> Result<Output> {
+    link_for_mock(build, folder, target)?.finish()
+}
+
+/// Returns the command that runs the program.
+fn link_for_mock(build: &mut Build, folder: &Path, target: Target) -> Result<Command> {
     let program = build.link(&target.mock_runtime_flags()?)?;
     for module in embedded_modules(folder)? {
         let retargeted = module.with_extension("cpu.ll");
@@ -89,7 +98,9 @@ fn run_on_mock(build: &mut Build, folder: &Path, target: Target) -> Result<Outpu
         clang.args(["-shared", "-fPIC", "-fverify-intermediate-code", "-Wl,-Bsymbolic", "-Wno-override-module"]);
         clang.arg(retargeted).arg("-o").arg(module.with_extension("so")).succeed()?;
     }
-    Command::new(program).current_dir(folder).finish()
+    let mut command = Command::new(program);
+    command.current_dir(folder);
+    Ok(command)
 }
 
 /// Returns the symbols of the kernels that were launched.
