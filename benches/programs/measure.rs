@@ -1,6 +1,7 @@
 //! Measures one program on both sides. The sides take turns, so that a busy machine slows them alike.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -32,8 +33,11 @@ impl Cost {
 /// Fails if the two sides ever print different output.
 pub fn compare(program: &Program, toolchain: &Toolchain, options: &Options) -> Result<Comparison> {
     let stock = Build::compile(program, toolchain, Side::Stock, "stock")?;
-    let hetlink_side = Side::Hetlink { options: options.hetlink_options.clone() };
-    let hetlink = Build::compile(program, toolchain, hetlink_side, "hetlink")?;
+    let mut hetlink_options = options.hetlink_options.clone();
+    if program.group == "profile" {
+        hetlink_options.push(format!("--profile-use={}", record_profile(program, toolchain, options)?.display()));
+    }
+    let hetlink = Build::compile(program, toolchain, Side::Hetlink { options: hetlink_options }, "hetlink")?;
 
     let one_round = || {
         let (stock, expected) = link_and_run(program, &stock, options)?;
@@ -45,6 +49,16 @@ pub fn compare(program: &Program, toolchain: &Toolchain, options: &Options) -> R
         let next = one_round()?;
         Ok(Comparison { stock: best.stock.best_of(next.stock), hetlink: best.hetlink.best_of(next.hetlink) })
     })
+}
+
+/// Trains on the same arguments as the timed runs, and returns the profile's path.
+fn record_profile(program: &Program, toolchain: &Toolchain, options: &Options) -> Result<PathBuf> {
+    let side = Side::Hetlink { options: vec!["--profile-generate".into()] };
+    let build = Build::compile(program, toolchain, side, "training")?;
+    build.link()?;
+    let profile = build.folder.join("launches.profile");
+    run(offloading(program, &build, options).env("HETLINK_PROFILE", &profile))?;
+    Ok(profile)
 }
 
 /// Returns the cost of doing so once, and the program's output.

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `facts` | A length, stride or divisor that the host fixes, or sums through pointers that may alias |
 //! | `general` | Everyday kernels with less to gain, which must not get slower |
-//! | `profile` | A window or radix that is known only at run time |
+//! | `profile` | A window or radix that is known only at run time; hetlink gets a profile of an earlier run |
 //! | `reshape` | Loops shaped for a GPU: collapsed, flattened, serial within an item, or nested in tiny teams |
 
 use std::fs;
