@@ -16,6 +16,7 @@
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 #include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
@@ -135,6 +136,31 @@ Loop *hetlinkLoopParent(Loop *L) { return L->getParentLoop(); }
 BasicBlock *const *hetlinkLoopBlocks(Loop *L, size_t *Count) {
   *Count = L->getNumBlocks();
   return L->getBlocks().data();
+}
+
+BasicBlock *hetlinkLoopPreheader(FunctionAnalyses *A, Loop *L) {
+  BasicBlock *Existing = L->getLoopPreheader();
+  return Existing ? Existing : InsertPreheaderForLoop(L, &A->Dominators, &A->Loops, nullptr, false);
+}
+
+const SCEV *hetlinkFormulaOf(FunctionAnalyses *A, Value *V) { return A->Evolution.getSCEV(V); }
+
+const SCEV *hetlinkMaxBackedges(FunctionAnalyses *A, Loop *L) {
+  const SCEV *Count = A->Evolution.getSymbolicMaxBackedgeTakenCount(L);
+  return isa<SCEVCouldNotCompute>(Count) ? nullptr : Count;
+}
+
+const Loop *hetlinkSplitRecurrence(const SCEV *S, const SCEV **Start, const SCEV **Step) {
+  auto *R = dyn_cast<SCEVAddRecExpr>(S);
+  return R && R->isAffine() ? (*Start = R->getOperand(0), *Step = R->getOperand(1), R->getLoop()) : nullptr;
+}
+
+bool hetlinkIsKnownBefore(FunctionAnalyses *A, const SCEV *S, Loop *L, Instruction *At) {
+  return A->Evolution.isLoopInvariant(S, L) && SCEVExpander(A->Evolution, "").isSafeToExpandAt(S, At);
+}
+
+Value *hetlinkExpandFormula(FunctionAnalyses *A, const SCEV *S, Instruction *At) {
+  return SCEVExpander(A->Evolution, "", /*PreserveLCSSA=*/false).expandCodeFor(S, nullptr, At);
 }
 
 bool hetlinkLoopIsInnermost(Loop *L) { return L->isInnermost(); }

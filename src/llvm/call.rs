@@ -52,6 +52,12 @@ impl<'m> Call<'m> {
             || self.callee().is_some_and(|callee| callee.has(Place::Function, "convergent"))
     }
 
+    /// Whether nothing may come between this call and its function's return.
+    pub fn must_be_last(self) -> bool {
+        self.is_a(LLVMIsACallInst)
+            && unsafe { LLVMGetTailCallKind(self.raw) } == llvm_sys::LLVMTailCallKind::LLVMTailCallKindMustTail
+    }
+
     /// How many arguments there are.
     pub fn argument_count(self) -> usize {
         unsafe { LLVMGetNumArgOperands(self.raw) as usize }

@@ -7,7 +7,7 @@ use super::{Block, Function, Instruction, Module, Value, view};
 
 /// What LLVM's analyses say of one function. They go stale when its blocks or branches change.
 pub struct Loops<'m> {
-    raw: *mut Analyses,
+    pub(super) raw: *mut Analyses,
     function: Function<'m>,
 }
 
@@ -55,8 +55,8 @@ impl Drop for Loops<'_> {
 /// A natural loop.
 #[derive(Clone, Copy)]
 pub struct Loop<'a, 'm> {
-    raw: *mut RawLoop,
-    loops: &'a Loops<'m>,
+    pub(super) raw: *mut RawLoop,
+    pub(super) loops: &'a Loops<'m>,
 }
 
 impl PartialEq for Loop<'_, '_> {
