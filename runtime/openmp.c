@@ -1,25 +1,12 @@
 // Guards for OpenMP launches. They ask libomptarget how the host's addresses are mapped, just before a launch.
 
-#include <stddef.h>
-#include <stdint.h>
+#include "maps.h"
 
-int omp_get_default_device(void);
-int omp_get_initial_device(void);
-void *omp_get_mapped_ptr(const void *host, int device);
 int omp_target_memcpy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset, int to_device,
                       int from_device);
 
 // Changes whenever a lasting mapping does. It is missing, or gives 0, where that cannot be seen: see `watch.c`.
 [[gnu::weak, gnu::visibility("hidden")]] uint64_t __hetlink_omp_epoch(void);
-
-enum : uint64_t { TO = 1, ALWAYS = 4, POINTEE = 0x10, LITERAL = 0x100, IMPLICIT = 0x200, ATTACH = 0x4000 };
-
-// The start of the last argument of `__tgt_target_kernel`.
-struct maps {
-  uint32_t version, count;
-  const uintptr_t *bases, *begins;
-  const uint64_t *sizes, *types;
-};
 
 struct device {
   int number;
@@ -45,11 +32,6 @@ static inline uintptr_t translate(struct device device, uintptr_t host) {
   set[1] = set[0];
   set[0] = (struct answer){device, host, device.number < 0 ? host : (uintptr_t)omp_get_mapped_ptr((void *)host, device.number)};
   return set[0].mapped;
-}
-
-static bool overlaps(const struct maps *maps, uint32_t slot, uintptr_t begin, uint64_t size) {
-  return maps->sizes[slot] && !(maps->types[slot] & (LITERAL | ATTACH)) && maps->begins[slot] < begin + size &&
-         begin < maps->begins[slot] + maps->sizes[slot];
 }
 
 static bool covers(const struct maps *maps, uint32_t slot, uintptr_t begin, uint64_t size) {

@@ -1,9 +1,12 @@
 //! What a kernel does with its inputs, and what the host knows of them at a launch. Nothing here edits IR.
 
+pub mod effects;
 pub mod host;
 pub mod kernel;
 mod math;
 mod pointer;
+mod written;
 
 pub use math::is_inexact_math;
 pub use pointer::{PointerUse, is_only_read, pointer_uses};
+pub use written::written_through;

@@ -164,7 +164,8 @@ pub fn publish_clone(device: &Module, kernel: &str, clone: &str) {
     }
 }
 
-pub(super) fn demangle(name: &str) -> String {
+/// The name that the user would know a symbol by.
+pub fn demangle(name: &str) -> String {
     let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
     symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok()).unwrap_or_else(|| name.to_owned())
 }

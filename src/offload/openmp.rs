@@ -13,6 +13,8 @@ const VERSION: u64 = 3;
 const COUNT_OFFSET: i64 = 4;
 const ARRAYS_OFFSET: i64 = 8;
 const SHAPE_OFFSET: i64 = 56;
+const FLAGS_OFFSET: i64 = 64;
+const NOWAIT: u64 = 1;
 const BLOCK_SIZE: i64 = 104;
 
 /// The decoded block of arguments.
@@ -33,6 +35,12 @@ pub(super) fn decode<'m>(host: &'m Module, call: Call<'m>) -> Result<Launch<'m>,
     // The runtime passes the first parameter itself.
     let parameters = [Passing::Opaque].into_iter().chain(passed).collect();
     Ok(Launch { call, parameters, abi: Abi::OpenMp(block) })
+}
+
+/// Whether a launch is known to be without `nowait`.
+pub(super) fn waits<'m>(host: &'m Module, call: Call<'m>) -> bool {
+    let flags = Write::value_before(host, *call, call.operand(BLOCK_OPERAND), FLAGS_OFFSET, host.context().integer(64));
+    flags.and_then(Value::as_unsigned).is_some_and(|flags| flags & NOWAIT == 0)
 }
 
 /// The function that holds a target region, from a kernel's name: `__omp_offloading_DEVICE_FILE_FUNCTION_lLINE`.

@@ -34,6 +34,7 @@ pub fn link_support(host: &mut Module, is_executable: bool) -> Result<(), llvm::
     let parts = [
         (is_called("omp"), bitcode!("openmp")),
         (can_watch, bitcode!("watch")),
+        (is_called("resident"), bitcode!("resident")),
         (is_called("cuda"), bitcode!("cuda")),
         (is_called("hip"), bitcode!("hip")),
         (is_called("profile"), bitcode!("profile")),

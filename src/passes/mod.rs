@@ -9,6 +9,7 @@ mod profile;
 mod propagate;
 mod report;
 mod specialise;
+mod transfers;
 mod unused_arguments;
 
 pub use bundle_launches::bundle_launches;
@@ -38,6 +39,9 @@ pub fn optimise(module: &mut HeterogeneousModule, options: &Options) -> Result<R
     let mut report = Report::on(&Program::decode(&module.host, &module.devices));
     if options.allows(Pass::DeviceGlobals) {
         device_globals::fold(module, options, &mut report);
+    }
+    if options.allows(Pass::Transfers) {
+        transfers::remove(module, options, &mut report);
     }
     specialise::specialise(module, options, &mut report)?;
     if options.allows(Pass::DeadKernels) {

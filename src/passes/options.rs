@@ -14,6 +14,8 @@ use crate::llvm::Module;
 pub enum Pass {
     /// Fold device variables that nothing can change
     DeviceGlobals,
+    /// Copy data only when the other side needs it
+    Transfers,
     /// Build kernels for the numbers that the host passes
     Constants,
     /// Record the numbers that launches pass, or build kernels for those that were recorded

@@ -47,6 +47,12 @@ impl<'m> Evaluator<'m> {
         if launch.is_mapped(input) && matches!(input, Input::Field(..)) { values.guess() } else { values }
     }
 
+    /// The values that a pointer may have, however its function is reached.
+    pub fn pointer(&mut self, pointer: Value<'m>) -> Values<'m> {
+        self.steps = 0;
+        self.value(pointer, &CallPath::default())
+    }
+
     pub(super) fn source(
         &mut self,
         source: Source<'m>,

@@ -93,6 +93,11 @@ impl<'m> Object<'m> {
         self.site.is(Opcode::Alloca) || !self.path.0.iter().copied().chain(self.site.as_call()).any(is_in_loop)
     }
 
+    /// Whether an allocator that is part of the program made this, and so may reuse its bytes without a `free`.
+    pub fn is_from_own_allocator(&self) -> bool {
+        self.site.as_call().is_some_and(|call| call.callee().is_none_or(|callee| callee.is_definition()))
+    }
+
     /// Whether a GPU runtime made this as an allocation of its own, which starts at a multiple of 256.
     pub fn is_gpu_allocation(&self) -> bool {
         self.site.as_call().is_some_and(|call| Self::is_stored_by(call) && call.callee_name() != "posix_memalign")

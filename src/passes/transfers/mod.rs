@@ -1,0 +1,69 @@
+//! Copies data between the host and a device only when the other side needs it.
+//!
+//! The launches stay as they are. Just before each, the run-time support takes over the data that it would copy.
+//! The host code that follows tells the support which addresses it is about to touch, so the decision to copy is made
+//! on real addresses, and does not depend on telling pointers apart at the link.
+
+mod announce;
+mod explain;
+mod reach;
+mod region;
+mod resident;
+
+use std::collections::HashSet;
+
+use self::announce::Announcer;
+use self::explain::Subject;
+use self::reach::Reach;
+use self::region::Region;
+use super::{Options, Report};
+use crate::analysis::effects::Library;
+use crate::analysis::host::Evaluator;
+use crate::llvm::{Attributes, Module, Place, Value};
+use crate::module::HeterogeneousModule;
+use crate::offload::{Keeper, Program};
+
+/// These move a function's variables off its stack, where the support would take them for the heap.
+const MOVE_THE_STACK: [&str; 3] = ["sanitize_address", "sanitize_hwaddress", "safestack"];
+
+pub(super) fn remove(module: &HeterogeneousModule, options: &Options, report: &mut Report) {
+    let program = Program::decode(&module.host, &module.devices);
+    let moves_stack = |name| module.host.functions().any(|function| function.has(Place::Function, name));
+    if !program.has_unified_memory && !MOVE_THE_STACK.into_iter().any(moves_stack) {
+        resident::keep(module, &program, options, report);
+    }
+}
+
+/// The data that one keeper may hold.
+struct Kept<'a, 'm> {
+    keeper: Keeper,
+    /// Where each range begins on the host, if that is known.
+    pointers: Vec<Option<Value<'m>>>,
+    subjects: Vec<Subject<'a, 'm>>,
+}
+
+/// Makes every step of a region tell the keeper what it does.
+fn watch<'m>(
+    host: &'m Module,
+    program: &Program<'m>,
+    region: &Region<'m>,
+    kept: &Kept<'_, 'm>,
+    options: &Options,
+    report: &mut Report,
+) {
+    let mut announcer = Announcer {
+        host,
+        keeper: kept.keeper,
+        reach: Reach::new(&region.effects, Evaluator::new(host, program), &kept.pointers),
+        ends_with_main: options.is_executable && Library::nothing_runs_after_main(host),
+        blankets: HashSet::new(),
+    };
+    for watched in &region.functions {
+        for step in &watched.steps {
+            let announced = announcer.announce(watched, step);
+            if region.is_repeated(watched, step.instruction) {
+                explain::step(step.instruction, announced, &kept.subjects, &mut announcer.reach, report);
+            }
+        }
+    }
+}

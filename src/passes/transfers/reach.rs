@@ -1,0 +1,100 @@
+//! Tells whether host code can touch the data that is kept, where there is no range to check at run time.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::analysis::effects::{Effect, Effects};
+use crate::analysis::host::{Evaluator, Known, Object, Values};
+use crate::llvm::{Function, Value};
+use crate::offload::Mode;
+
+/// The most that some code may do to kept data.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) enum Harm {
+    None,
+    Touches(Mode),
+    Anything,
+}
+
+pub(super) struct Reach<'a, 'm> {
+    effects: &'a Effects<'m>,
+    evaluator: Evaluator<'m>,
+    /// The objects that may be kept, each with the index of the first pointer to it.
+    kept: HashMap<Object<'m>, usize>,
+    /// Whether it is proved that there are no others.
+    is_complete: bool,
+    pointers: HashMap<Value<'m>, Rc<Values<'m>>>,
+    functions: HashMap<Function<'m>, Harm>,
+}
+
+impl<'a, 'm> Reach<'a, 'm> {
+    /// `kept` has a pointer to each range that may be kept, or `None` where it is not known.
+    pub fn new(effects: &'a Effects<'m>, evaluator: Evaluator<'m>, kept: &[Option<Value<'m>>]) -> Self {
+        let (pointers, functions) = Default::default();
+        let mut reach = Self { effects, evaluator, kept: HashMap::new(), is_complete: true, pointers, functions };
+        for (index, pointer) in kept.iter().enumerate() {
+            let values = pointer.map(|pointer| reach.values(pointer));
+            reach.is_complete &= values.as_ref().is_some_and(|values| values.proved_addresses().is_some());
+            for object in values.iter().flat_map(|values| objects(values)) {
+                reach.is_complete &= !object.is_from_own_allocator();
+                reach.kept.entry(object.clone()).or_insert(index);
+            }
+        }
+        reach
+    }
+
+    /// The indices of the kept ranges that a pointer is likely to point into.
+    pub fn likely_targets(&mut self, pointer: Value<'m>) -> Vec<usize> {
+        objects(&self.values(pointer)).filter_map(|object| self.kept.get(object).copied()).collect()
+    }
+
+    /// What an effect may do to kept data, going only by the objects that it is proved to stay in.
+    pub fn harm(&mut self, effect: Effect<'m>) -> Harm {
+        match effect {
+            Effect::Touches(touch) if self.may_be_kept(touch.pointer) => Harm::Touches(touch.mode.min(Mode::Write)),
+            Effect::Frees(block) if self.may_be_kept(block) => Harm::Anything,
+            Effect::Touches(_) | Effect::Frees(_) => Harm::None,
+            Effect::Calls(function) => self.harm_of_function(function),
+            Effect::Anything => Harm::Anything,
+        }
+    }
+
+    fn harm_of_function(&mut self, function: Function<'m>) -> Harm {
+        if let Some(&harm) = self.functions.get(&function) {
+            return harm;
+        }
+        // This is the answer for a recursive call.
+        self.functions.insert(function, Harm::Anything);
+        let (effects, mut worst) = (self.effects, Harm::None);
+        for effect in function.instructions().flat_map(|instruction| effects.of(instruction)) {
+            let is_no_worse =
+                matches!(effect, Effect::Touches(touch) if worst >= Harm::Touches(touch.mode.min(Mode::Write)));
+            if worst != Harm::Anything && !is_no_worse {
+                worst = worst.max(self.harm(effect));
+            }
+        }
+        self.functions.insert(function, worst);
+        worst
+    }
+
+    fn may_be_kept(&mut self, pointer: Value<'m>) -> bool {
+        if !self.is_complete {
+            return true;
+        }
+        let values = self.values(pointer);
+        let is_apart = |own: &Object<'m>| self.kept.keys().all(|kept| own.is_apart_from(kept));
+        !values.proved_addresses().is_some_and(|addresses| addresses.into_iter().all(|(object, _)| is_apart(object)))
+    }
+
+    fn values(&mut self, pointer: Value<'m>) -> Rc<Values<'m>> {
+        let values = self.pointers.entry(pointer.without_offsets());
+        values.or_insert_with_key(|&base| Rc::new(self.evaluator.pointer(base))).clone()
+    }
+}
+
+fn objects<'v, 'm>(values: &'v Values<'m>) -> impl Iterator<Item = &'v Object<'m>> {
+    values.known.iter().filter_map(|known| match known {
+        Known::Address(object, _) => Some(object),
+        Known::Constant(_) => None,
+    })
+}
