@@ -5,6 +5,7 @@
 //! | `facts` | A length, stride or divisor that the host fixes, or sums through pointers that may alias |
 //! | `general` | Everyday kernels with less to gain, which must not get slower |
 //! | `profile` | A window or radix that is known only at run time; hetlink gets a profile of an earlier run |
+//! | `transfers` | Maps at every kernel, as a first port has; `HAND_PLACED` adds an expert's data regions |
 //! | `reshape` | Loops shaped for a GPU: collapsed, flattened, serial within an item, or nested in tiny teams |
 
 use std::fs;
