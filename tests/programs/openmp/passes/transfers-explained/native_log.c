@@ -1,0 +1,3 @@
+#include <stdio.h>
+
+void log_step(int step) { printf("step %d\n", step); }
