@@ -1,4 +1,4 @@
-// Forwards to LLVM's linker and symbol utilities. No decision is made here.
+// Forwards to LLVM's linker, printer and symbol utilities. No decision is made here.
 // The files of `src/llvm/` that use these functions declare them.
 
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -11,7 +11,22 @@
 
 using namespace llvm;
 
+struct CallbackStream : raw_ostream {
+  void (*Write)(void *, const char *, size_t);
+  void *State;
+  uint64_t Written = 0;
+  void write_impl(const char *Bytes, size_t Size) override { Write(State, Bytes, Size), Written += Size; }
+  uint64_t current_pos() const override { return Written; }
+};
+
 extern "C" {
+
+void hetlinkPrint(Module *M, void (*Write)(void *, const char *, size_t), void *State) {
+  CallbackStream Out;
+  Out.Write = Write, Out.State = State;
+  M->print(Out, nullptr);
+  Out.flush();
+}
 
 Module *hetlinkReadOutline(LLVMContext *Context, const char *Bytes, size_t Size) {
   auto M = getLazyBitcodeModule(MemoryBufferRef(StringRef(Bytes, Size), ""), *Context,

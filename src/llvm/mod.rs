@@ -23,6 +23,7 @@ mod named_metadata;
 mod native;
 mod parallel;
 mod passes;
+mod print;
 mod reading;
 mod stack;
 mod sweep;

@@ -83,11 +83,6 @@ impl Module {
         }
     }
 
-    /// Prints the module as IR text.
-    pub fn to_text(&self) -> String {
-        unsafe { take_message(LLVMPrintModuleToString(self.raw)) }
-    }
-
     /// Runs LLVM's verifier.
     pub fn verify(&self) -> Result<(), Error> {
         let mut message = ptr::null_mut();

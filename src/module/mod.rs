@@ -24,7 +24,7 @@ pub use read::is_ir;
 pub use sites::{CallSites, ListedKernel};
 pub use text::TextError;
 pub(crate) use verify::describe_place;
-pub(crate) use write::{is_named_as_text, write_files};
+pub(crate) use write::{Contents, is_named_as_text, write_files};
 
 use crate::llvm::Module;
 
@@ -42,6 +42,8 @@ impl DeviceId {
     pub const FIRST: Self = Self(1);
     /// The highest number.
     pub const LAST: Self = Self(31);
+    /// How many numbers there are.
+    pub const COUNT: usize = Self::LAST.0 as usize + 1;
 
     /// The part with this number, if the number is at most 31.
     pub fn new(number: u64) -> Option<Self> {

@@ -9,14 +9,17 @@ use tempfile::NamedTempFile;
 
 use super::{Error, HeterogeneousModule};
 
+/// The bytes of a file, in pieces that need not be copied together.
+pub(crate) type Contents = Vec<Vec<u8>>;
+
 impl HeterogeneousModule {
     /// Writes the module to a file: as text if its name ends in `.ll`, and otherwise as bitcode.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         write_files(&[(path.to_owned(), self.encode(is_named_as_text(path)))])
     }
 
-    pub(crate) fn encode(&self, is_text: bool) -> Vec<u8> {
-        if is_text { self.to_text().into_bytes() } else { self.to_bitcode() }
+    pub(crate) fn encode(&self, is_text: bool) -> Contents {
+        if is_text { self.to_sections().into_iter().map(String::into_bytes).collect() } else { vec![self.to_bitcode()] }
     }
 }
 
@@ -25,9 +28,9 @@ pub(crate) fn is_named_as_text(path: &Path) -> bool {
 }
 
 /// Writes all the files beside their places, and only then moves them in.
-pub(crate) fn write_files(files: &[(PathBuf, Vec<u8>)]) -> Result<(), Error> {
+pub(crate) fn write_files(files: &[(PathBuf, Contents)]) -> Result<(), Error> {
     let drafts =
-        files.iter().map(|(path, bytes)| draft(path, bytes).map_err(|cause| Error::Write(path.clone(), cause)));
+        files.iter().map(|(path, pieces)| draft(path, pieces).map_err(|cause| Error::Write(path.clone(), cause)));
     for (file, path) in drafts.collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
         file.persist(&path).map_err(|cause| Error::Write(path, cause.error))?;
     }
@@ -35,13 +38,13 @@ pub(crate) fn write_files(files: &[(PathBuf, Vec<u8>)]) -> Result<(), Error> {
 }
 
 /// A temporary file and where it goes. A device or a pipe cannot be replaced, so it is written at once.
-fn draft(path: &Path, bytes: &[u8]) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+fn draft(path: &Path, pieces: &Contents) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return fs::write(path, bytes).map(|()| None);
+        return fs::write(path, pieces.concat()).map(|()| None);
     }
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(&path).canonicalize()?;
     let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-    file.as_file_mut().write_all(bytes)?;
+    pieces.iter().try_for_each(|piece| file.as_file_mut().write_all(piece))?;
     Ok(Some((file, path)))
 }

@@ -40,7 +40,7 @@ impl Arguments {
         let stem =
             self.input.file_stem().filter(|&stem| stem != "-").map_or("stdin".into(), |stem| stem.to_string_lossy());
         let name_file = |(index, (what, extension, bytes)): (usize, (String, &str, _))| {
-            (format!("{}-{}.{index}.{extension}", name_part(&stem), name_part(&what)), bytes)
+            (format!("{}-{}.{index}.{extension}", name_part(&stem), name_part(&what)), vec![bytes])
         };
         let paths = output::write_into(&self.output, found.into_iter().enumerate().map(name_file).collect())?;
         output::print(paths.iter().map(|path| format!("{}\n", path.display())).collect::<String>().as_bytes())

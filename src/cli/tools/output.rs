@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 
 use crate::llvm::{self, Module};
-use crate::module::{DeviceId, HeterogeneousModule, is_named_as_text, write_files};
+use crate::module::{Contents, DeviceId, HeterogeneousModule, is_named_as_text, write_files};
 
 /// Where a module goes, and in which form.
 #[derive(Args, Debug)]
@@ -31,15 +31,19 @@ impl Destination {
             bail!("bitcode is not written to a terminal; redirect the output, or name a file");
         }
         let is_text = self.text || (!self.bitcode && (is_standard_output || is_named_as_text(&self.output)));
-        let bytes = encode(module, is_text);
-        if is_standard_output { print(&bytes) } else { Ok(write_files(&[(self.output.clone(), bytes)])?) }
+        let contents = encode(module, is_text);
+        if is_standard_output {
+            contents.iter().try_for_each(|piece| print(piece))
+        } else {
+            Ok(write_files(&[(self.output.clone(), contents)])?)
+        }
     }
 }
 
-fn encode(module: HeterogeneousModule, is_text: bool) -> Vec<u8> {
-    let bytes = module.encode(is_text);
+fn encode(module: HeterogeneousModule, is_text: bool) -> Contents {
+    let contents = module.encode(is_text);
     abandon(module);
-    bytes
+    contents
 }
 
 /// Leaves a module for the system to free at exit. Freeing it piece by piece is slow.
@@ -55,9 +59,9 @@ pub fn write_parts(parts: Vec<(DeviceId, Module)>, folder: &Path, is_text: bool)
 }
 
 /// Writes named files into a folder, which is made if need be. Returns their paths.
-pub fn write_into(folder: &Path, files: Vec<(String, Vec<u8>)>) -> Result<Vec<PathBuf>> {
+pub fn write_into(folder: &Path, files: Vec<(String, Contents)>) -> Result<Vec<PathBuf>> {
     fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
-    let files: Vec<_> = files.into_iter().map(|(name, bytes)| (folder.join(name), bytes)).collect();
+    let files: Vec<_> = files.into_iter().map(|(name, contents)| (folder.join(name), contents)).collect();
     write_files(&files)?;
     Ok(files.into_iter().map(|(path, _)| path).collect())
 }

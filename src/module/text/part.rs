@@ -41,7 +41,10 @@ impl PartText {
     }
 
     fn push(&mut self, bytes: &[u8], origin: usize) {
-        self.origins.push((self.text.len(), origin));
+        let continues = |&(start, from): &(usize, usize)| from + (self.text.len() - start) == origin;
+        if !bytes.is_empty() && !self.origins.last().is_some_and(continues) {
+            self.origins.push((self.text.len(), origin));
+        }
         self.text.extend_from_slice(bytes);
     }
 }
@@ -116,7 +119,9 @@ impl<'s, 't> Writer<'s, 't> {
             copied = range.end;
         }
         self.part.push(&self.symbols.text[copied..entity.range.end], copied);
-        self.part.text.push(b'\n');
+        if !self.part.text.ends_with(b"\n") {
+            self.part.text.push(b'\n');
+        }
         Ok(())
     }
 

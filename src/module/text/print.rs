@@ -1,45 +1,47 @@
 //! Prints a heterogeneous module: LLVM's own text for each part, with device markers added.
 
 use super::token::tokens;
-use crate::llvm;
+use crate::llvm::{self, Module};
 use crate::module::{DeviceId, HeterogeneousModule};
 
 impl HeterogeneousModule {
     /// Prints the module as text. A module with no devices is printed as `llvm-dis` prints it.
     pub fn to_text(&self) -> String {
+        self.to_sections().concat()
+    }
+
+    /// The text of each part.
+    pub(in crate::module) fn to_sections(&self) -> Vec<String> {
         let is_ordinary = self.devices.is_empty();
-        let sections = llvm::on_each_module(self.parts(), |device, part| {
-            if is_ordinary { part.to_text() } else { section(device, &part.to_text()) }
-        });
-        sections.into_iter().reduce(|text, section| text + &section).unwrap_or_default()
+        llvm::on_each_module(
+            self.parts(),
+            |device, part| if is_ordinary { part.to_text() } else { section(device, part) },
+        )
     }
 }
 
 /// LLVM starts each top-level entity on a new line, and escapes line ends in strings.
-fn section(device: DeviceId, text: &str) -> String {
-    // The identifier is the name of a file, which is no part of the module.
-    let text = text.strip_prefix("; ModuleID = ").and_then(|rest| rest.split_once('\n')).map_or(text, |(_, rest)| rest);
-    let mut section = String::with_capacity(text.len() + text.len() / 8);
-    let marker = format!("device {device} ");
-    if device != DeviceId::HOST {
-        section += &format!("\n; ---- Device {device} ----\n\n");
-    }
-    let mut is_in_body = false;
-    for line in text.split_inclusive('\n') {
+fn section(device: DeviceId, part: &Module) -> String {
+    let is_host = device == DeviceId::HOST;
+    let mut section = if is_host { String::new() } else { format!("\n; ---- Device {device} ----\n\n") };
+    let (marker, mut is_in_body) = (format!("device {device} "), false);
+    let mut push_line = |line: &str| {
         if is_in_body {
             is_in_body = line != "}\n";
-            push_body_line(&mut section, line);
-            continue;
+            return push_body_line(&mut section, line);
         }
         is_in_body = line.starts_with("define ");
-        if device == DeviceId::HOST || line.starts_with([';', '\n']) {
+        if line.starts_with("; ModuleID = ") {
+            // The identifier is the name of a file, which is no part of the module.
+        } else if is_host || line.starts_with([';', '\n']) {
             section.push_str(line);
         } else {
             let line = line.strip_prefix("target ").unwrap_or(line);
             let (before, after) = line.split_at(marker_position(line));
             section.extend([before, &marker, after]);
         }
-    }
+    };
+    part.print_lines(|lines| lines.split_inclusive('\n').for_each(&mut push_line));
     section
 }
 

@@ -19,14 +19,16 @@ pub struct Symbols<'t> {
     /// The entities of each device, and of the host.
     pub owned: BTreeMap<DeviceId, Vec<EntityIndex>>,
     names: FxHashMap<(DeviceId, Name<'t>), EntityIndex>,
+    /// Most names are `!N`. Those are kept by device and number, unless the number is far too large for a table.
+    nodes: [Vec<Option<EntityIndex>>; DeviceId::COUNT],
     has_mangled_names: bool,
 }
 
 impl<'t> Symbols<'t> {
     pub fn collect(text: &'t [u8], outline: Outline<'t>) -> Result<Self, SyntaxError> {
         let Outline { entities, has_mangled_names } = outline;
-        let names = FxHashMap::with_capacity_and_hasher(entities.len(), Default::default());
-        let mut symbols = Self { text, entities, owned: BTreeMap::new(), names, has_mangled_names };
+        let (owned, names, nodes) = Default::default();
+        let mut symbols = Self { text, entities, owned, names, nodes, has_mangled_names };
         // The owner of a list may follow from nodes that are defined after it.
         let (lists, others): (Vec<_>, Vec<_>) =
             (0..symbols.entities.len()).partition(|&index| symbols.follows_its_symbols(&symbols.entities[index]));
@@ -41,7 +43,26 @@ impl<'t> Symbols<'t> {
     }
 
     pub fn find(&self, device: DeviceId, name: &Name<'t>) -> Option<EntityIndex> {
-        self.names.get(&(device, name.clone())).copied()
+        match self.node_number(name) {
+            Some(number) => *self.nodes[device.number() as usize].get(number)?,
+            None => self.names.get(&(device, name.clone())).copied(),
+        }
+    }
+
+    /// Returns the entity that had the name before.
+    fn insert(&mut self, device: DeviceId, name: &Name<'t>, index: EntityIndex) -> Option<EntityIndex> {
+        let Some(number) = self.node_number(name) else { return self.names.insert((device, name.clone()), index) };
+        let nodes = &mut self.nodes[device.number() as usize];
+        nodes.resize(nodes.len().max(number + 1), None);
+        nodes[number].replace(index)
+    }
+
+    fn node_number(&self, name: &Name<'t>) -> Option<usize> {
+        let digits = (name.sigil == b'!' && name.is_number).then_some(&name.text)?;
+        let append = |number: usize, digit: &u8| {
+            Some(number * 10 + usize::from(digit - b'0')).filter(|&number| number < self.entities.len())
+        };
+        digits.iter().try_fold(0, append)
     }
 
     /// The tokens of an entity.
@@ -69,7 +90,7 @@ impl<'t> Symbols<'t> {
                     return Err(fault(token.start, format!("the name says device {device}, and the marker {owner}")));
                 }
             }
-            if self.names.insert((owner, name.clone()), index).is_some() {
+            if self.insert(owner, &name, index).is_some() {
                 return Err(fault(token.start, format!("{name} is defined twice on device {owner}")));
             }
         }
