@@ -62,6 +62,22 @@ fn deep_nesting_is_refused() {
 }
 
 #[test]
+fn a_long_chain_of_types_is_refused() {
+    let chain: String = (0..2000).map(|link| format!("%t{} = type {{ %t{link} }}\n", link + 1)).collect();
+    assert_contains(&error_for(&chain), &["bad.ll:1003:1: types nest more than 1000"]);
+}
+
+/// The file is one of ours with a few bits flipped. `llvm-dis` crashes on it.
+#[test]
+fn a_crash_inside_llvm_is_an_ordinary_error() {
+    let folder = Workspace::with(&["everything.ll", "crashes-llvm.bc"]);
+    for command in ["convert crashes-llvm.bc", "link everything.ll crashes-llvm.bc"] {
+        let error = folder.refuse(&format!("hetlink {command} -o out.ll"));
+        assert_contains(&error, &["error: crashes-llvm.bc: the input is corrupt"]);
+    }
+}
+
+#[test]
 fn files_of_the_wrong_kind_are_named() {
     let folder = Workspace::with(&["scale.c", "everything.ll"]);
     folder.write("empty.ll", "");

@@ -102,6 +102,14 @@ fn mangled_names_mean_the_same_as_markers() {
 }
 
 #[test]
+fn predecessors_are_printed_in_one_order() {
+    let function = "define void @f(i1 %c) {\na: br i1 %c, label %b, label %end\nb: br label %end\nend: ret void\n";
+    for order in ["", "uselistorder label %end, { 1, 0 }"] {
+        assert_contains(&parse(&format!("{TWO_TARGETS}{function}{order}\n}}")).to_text(), &["; preds = %a, %b\n"]);
+    }
+}
+
+#[test]
 fn an_ordinary_module_prints_as_llvm_dis_prints_it() {
     let folder = Workspace::with(&["scale.c"]);
     folder.run("clang -g -O1 -fopenmp -c -emit-llvm scale.c");

@@ -10,7 +10,7 @@ use crate::offload::images::InputFile;
 const MEGABYTE: u64 = 1 << 20;
 
 const BASE_SECONDS: u64 = 10;
-const SECONDS_PER_MEGABYTE: u64 = 10;
+const SECONDS_PER_MEGABYTE: u64 = 3;
 const BASE_BYTES: u64 = 1024 * MEGABYTE;
 const BYTES_PER_BYTE: u64 = 400;
 

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::fault;
 use super::token::{Kind, Token, parse_device, tokens};
 use crate::llvm::SyntaxError;
 use crate::module::DeviceId;
 
-/// How deeply brackets may nest. LLVM's parser recurses on each.
+/// How deeply brackets, or named types, may nest. LLVM's parser recurses on each.
 const NESTING_LIMIT: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -67,7 +69,24 @@ impl<'t> Outline<'t> {
             }
         }
         outline.current().range.end = text.len();
+        outline.check_type_nesting(text)?;
         Ok(outline)
+    }
+
+    /// LLVM walks all the types inside each new one, so a long chain of them would take quadratic time.
+    fn check_type_nesting(&self, text: &'t [u8]) -> Result<(), SyntaxError> {
+        let mut depths = FxHashMap::default();
+        for entity in &self.entities {
+            let Some(name) = entity.name.filter(|name| name.text.starts_with(b"%")) else { continue };
+            let device = entity.marker.as_ref().map(|marker| marker.device);
+            let members = tokens(text, name.end()..entity.range.end);
+            let depth = 1 + members.filter_map(|member| depths.get(&(device, member.text))).max().unwrap_or(&0);
+            if depth > NESTING_LIMIT {
+                return Err(fault(name.start, format!("types nest more than {NESTING_LIMIT} deep")));
+            }
+            depths.insert((device, name.text), depth);
+        }
+        Ok(())
     }
 
     pub fn is_heterogeneous(&self) -> bool {
