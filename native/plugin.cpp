@@ -8,6 +8,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Signals.h"
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -62,6 +63,8 @@ struct Exchange : PassInfoMixin<Exchange> {
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
     std::unique_ptr<MemoryBuffer> Reply = ask(M, Path);
+    if (Reply->getBuffer().empty())
+      sys::RunInterruptHandlers(); // Removes the tool's unfinished output.
     if (Reply->getBuffer() == "stop" || Reply->getBuffer().empty())
       _exit(Reply->getBuffer().empty());
     Analyses.invalidate(M, PreservedAnalyses::none());
@@ -73,6 +76,9 @@ struct Exchange : PassInfoMixin<Exchange> {
 void addPasses(PassBuilder &Builder) {
   if (const char *Path = getenv("HETLINK_LINK_SOCKET"))
     Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
+        [=](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(Exchange{{}, Path}); });
+  if (const char *Path = getenv("HETLINK_FRONT_END_SOCKET"))
+    Builder.registerPipelineStartEPCallback(
         [=](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(Exchange{{}, Path}); });
   if (const char *Path = getenv("HETLINK_COMPILE_SOCKET"))
     Builder.registerOptimizerEarlyEPCallback(

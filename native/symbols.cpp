@@ -65,6 +65,23 @@ void hetlinkReplaceGlobal(GlobalValue *Old, GlobalValue *New) {
   Old->eraseFromParent();
 }
 
+void hetlinkEraseSymbols(Module *M, GlobalValue **Symbols, size_t Count) {
+  SmallPtrSet<Constant *, 32> Erased(Symbols, Symbols + Count);
+  removeFromUsedLists(*M, [&](Constant *C) { return Erased.contains(C); });
+  for (GlobalValue *G : ArrayRef(Symbols, Count))
+    isa<Function>(G) ? cast<Function>(G)->dropAllReferences() : G->dropAllReferences();
+  for (GlobalValue *G : ArrayRef(Symbols, Count)) {
+    G->removeDeadConstantUsers();
+    if (!G->use_empty())
+      G->replaceAllUsesWith(PoisonValue::get(G->getType()));
+    G->eraseFromParent();
+  }
+}
+
+Instruction *hetlinkAsInstruction(ConstantExpr *Expression) { return Expression->getAsInstruction(); }
+
+void hetlinkAddConstructor(Function *F, int Priority) { appendToGlobalCtors(*F->getParent(), F, Priority); }
+
 bool hetlinkIsLive(GlobalValue *G) { return !G->hasZeroLiveUses(); }
 
 void hetlinkClearNamedMetadata(NamedMDNode *N) { N->clearOperands(); }

@@ -10,7 +10,7 @@ use super::job::Job;
 use super::save::Saver;
 use super::scratch::{Scratch, wait_if_interrupted};
 use super::toolchain::Compiler;
-use super::{Error, Outcome, Settings, compile, link};
+use super::{Error, Outcome, Settings, compile, link, stdpar};
 use crate::module::HeterogeneousModule;
 use crate::passes::{self, Options, Remark, Report};
 
@@ -74,14 +74,27 @@ impl<'a> Build<'a> {
         paused: &mut HashMap<usize, compile::Paused>,
     ) -> Result<ExitStatus, Error> {
         let job = &jobs[index];
-        if self.command.strategy == Strategy::AtCompile && !self.command.is_unoptimised {
+        if matches!(self.command.strategy, Strategy::AtCompile | Strategy::Stdpar) && !self.command.is_unoptimised {
             paused.extend(compile::optimise_file_starting_at(self, jobs, index)?);
         }
         match paused.remove(&index) {
             Some(compile) => compile.resume(job),
             None if self.command.strategy == Strategy::AtLink && job.is_offload_link() => link::link(self, job),
+            None if stdpar::uses_llvms_passes(job) => self.run_with_llvms_stdpar(job),
             None => self.run_plainly(job),
         }
+    }
+
+    /// Runs a job that asks for LLVM's `--hipstdpar` passes: without them if ours has run, and with a warning if not.
+    fn run_with_llvms_stdpar(&mut self, job: &Job) -> Result<ExitStatus, Error> {
+        if self.report.is_some() && !job.is_compile() {
+            return self.run_plainly(&stdpar::adjusted(job));
+        }
+        let status = self.run_plainly(job)?;
+        if status.success() && !job.is_compile() {
+            eprintln!("hetlink: warning: {}", stdpar::LEFT_TO_LLVM);
+        }
+        Ok(status)
     }
 
     pub fn run_plainly(&self, job: &Job) -> Result<ExitStatus, Error> {
@@ -110,27 +123,35 @@ impl<'a> Build<'a> {
                 self.compiler.name()
             ),
         }
-        job.after("-o").filter(|output| output.is_file()).map(std::fs::remove_file);
+        job.remove_output();
         Some(ended.code().map_or(1, |code| code as u8))
     }
 
     /// Runs the passes. If they fail, which is our fault, it warns and returns `None`, and the build goes on without.
     pub fn optimise(&mut self, host: &[u8], devices: &[&[u8]], options: Options) -> Option<HeterogeneousModule> {
-        let mut attempt = || -> Result<_, Box<dyn std::error::Error>> {
-            let mut module = HeterogeneousModule::new(crate::llvm::Module::from_bitcode(host)?);
-            for device in devices {
-                module.add_device(crate::llvm::Module::from_bitcode(device)?)?;
-            }
-            self.saver.save(&module, &options);
-            let (disabled, profiling) = (self.settings.disabled.clone(), self.settings.profiling.clone());
-            let report = passes::optimise(&mut module, &Options { disabled, profiling, ..options })?;
-            Ok((module, report))
-        };
-        let (module, report) = attempt()
+        let (disabled, profiling) = (self.settings.disabled.clone(), self.settings.profiling.clone());
+        let options = Options { disabled, profiling, ..options };
+        self.run_on(host, devices, &options, |module| passes::optimise(module, &options))
             .inspect_err(|error| eprintln!("hetlink: warning: building without hetlink's passes: {error}"))
-            .ok()?;
+            .ok()
+    }
+
+    /// Joins the bitcode of a host and its devices, saves it if that is asked for, and runs passes on it.
+    pub fn run_on(
+        &mut self,
+        host: &[u8],
+        devices: &[&[u8]],
+        options: &Options,
+        run: impl FnOnce(&mut HeterogeneousModule) -> Result<Report, passes::Error>,
+    ) -> Result<HeterogeneousModule, passes::Error> {
+        let mut module = HeterogeneousModule::new(crate::llvm::Module::from_bitcode(host)?);
+        for device in devices {
+            module.add_device(crate::llvm::Module::from_bitcode(device)?)?;
+        }
+        self.saver.save(&module, options);
+        let report = run(&mut module)?;
         self.report.get_or_insert_default().append(report);
-        Some(module)
+        Ok(module)
     }
 
     /// Records why the passes did not run.

@@ -58,6 +58,8 @@ pub(super) enum Strategy {
     Untouched,
     AtLink,
     AtCompile,
+    /// As each file leaves the front end, under `--hipstdpar`.
+    Stdpar,
 }
 
 /// What matters to us in a command.
@@ -66,6 +68,7 @@ pub(super) struct Command {
     pub strategy: Strategy,
     pub links: bool,
     /// Whether `-O0` is the last level given, or is what sources are compiled at for want of any.
+    /// It is false under `--hipstdpar`, whose pass is needed at every level.
     pub is_unoptimised: bool,
     pub is_cuda_or_hip: bool,
     is_openmp: bool,
@@ -86,7 +89,7 @@ impl Command {
             })
         };
 
-        let is_hip = has_source("hip", ".hip");
+        let is_hip = has("--hipstdpar") || has_source("hip", ".hip");
         let is_cuda_or_hip = is_hip || has_source("cuda", ".cu");
         let is_openmp = (has("-fopenmp") || has("-fopenmp=libomp")) && last_starting(NAMES_A_DEVICE).is_some();
         let is_relocatable = is_on("-fgpu-rdc", "-fno-gpu-rdc").or(is_on("-fcuda-rdc", "-fno-cuda-rdc")) == Some(true);
@@ -96,6 +99,7 @@ impl Command {
             () if MAKES_NO_OBJECT.iter().any(|flag| has(flag)) || last_starting(&["-print-", "--print-"]).is_some() => {
                 Strategy::Untouched
             }
+            () if has("--hipstdpar") => Strategy::Stdpar,
             () if is_relocatable && is_new_driver => Strategy::AtLink,
             () if is_cuda_or_hip => Strategy::AtCompile,
             () if is_openmp || has("--offload-link") => Strategy::AtLink,
@@ -105,8 +109,8 @@ impl Command {
         Self {
             strategy,
             links,
-            is_unoptimised: last_starting(&["-O"])
-                .map_or(!links || strategy == Strategy::AtCompile, |level| level == "-O0"),
+            is_unoptimised: strategy != Strategy::Stdpar
+                && last_starting(&["-O"]).map_or(!links || strategy == Strategy::AtCompile, |level| level == "-O0"),
             is_cuda_or_hip,
             is_openmp,
             names_lld: last_starting(&["-fuse-ld="]).is_some_and(|linker| linker.contains("lld")),

@@ -9,11 +9,13 @@ use std::fs;
 use std::io::{self, Write};
 use std::process::ExitStatus;
 
-use super::Error;
 use super::build::Build;
+use super::command::Strategy;
 use super::exchange::{self, Exchange, Point, Reply, Request};
 use super::job::Job;
+use super::{Error, stdpar};
 use crate::llvm::Module;
+use crate::module::HeterogeneousModule;
 use crate::passes::Options;
 
 const EMBEDS_DEVICE_CODE: &str = "-fcuda-include-gpubinary";
@@ -44,17 +46,14 @@ pub(super) fn optimise_file_starting_at(
 
     let mut exchanges = indices.iter().map(|&index| start(build, &jobs[index])).collect::<Result<Vec<_>, _>>()?;
     let requests = exchanges.iter_mut().map(Exchange::next).collect::<io::Result<Vec<_>>>()?;
-    let optimised = requests.into_iter().collect::<Option<Vec<_>>>().and_then(|requests| {
-        let devices: Vec<_> = requests[1..].iter().map(|request| &request.bitcode[..]).collect();
-        let options = Options { sees_all_device_code: !jobs[first].has("-fgpu-rdc"), ..Options::default() };
-        Some((build.optimise(&requests[0].bitcode, &devices, options)?, requests))
-    });
-    let Some((module, requests)) = optimised else {
-        return exchanges
-            .into_iter()
-            .try_for_each(|exchange| exchange.finish().map(drop))
-            .map(|()| Vec::new())
-            .map_err(Error::from);
+    let requests = requests.into_iter().collect::<Option<Vec<_>>>().unwrap_or_default();
+    let module = match run_passes(build, &jobs[indices[0]], &requests) {
+        Ok(Some(module)) => module,
+        outcome => {
+            drop(requests);
+            exchanges.into_iter().try_for_each(|exchange| exchange.finish().map(drop))?;
+            return outcome.map(|_| Vec::new());
+        }
     };
     let modules = [module.host].into_iter().chain(module.devices.into_values());
     let paused = exchanges.into_iter().zip(requests).zip(modules).map(|((exchange, request), module)| Paused {
@@ -65,26 +64,44 @@ pub(super) fn optimise_file_starting_at(
     Ok(indices.into_iter().zip(paused).collect())
 }
 
+/// The first request is from the host's job. There are none if a compile has failed.
+fn run_passes(build: &mut Build<'_>, job: &Job, requests: &[Request]) -> Result<Option<HeterogeneousModule>, Error> {
+    let Some((host, devices)) = requests.split_first() else { return Ok(None) };
+    let devices: Vec<_> = devices.iter().map(|request| &request.bitcode[..]).collect();
+    let options = Options { sees_all_device_code: !job.has("-fgpu-rdc"), ..Options::default() };
+    if build.command.strategy != Strategy::Stdpar {
+        return Ok(build.optimise(&host.bitcode, &devices, options));
+    }
+    build.run_on(&host.bitcode, &devices, &options, stdpar::run).map(Some).map_err(|cause| {
+        job.remove_output();
+        Error::Stdpar { file: job.arguments.last().cloned().unwrap_or_default().into(), cause: cause.into() }
+    })
+}
+
 /// What tells one file's compiles from another's, if this job compiles CUDA or HIP source all the way.
 fn source_of(job: &Job) -> Option<(Option<OsString>, &OsString)> {
     let is_source =
         job.after("-x").is_some_and(|language| language.as_os_str() == "cuda" || language.as_os_str() == "hip");
+    let is_wanted = if job.has("--hipstdpar") { !job.has("-fgpu-rdc") } else { !job.has("-O0") };
     let source = job
         .arguments
         .last()
-        .filter(|&source| source != "-" && job.is_compile() && is_source && !job.has("-E") && !job.has("-O0"))?;
+        .filter(|&source| source != "-" && job.is_compile() && is_source && !job.has("-E") && is_wanted)?;
     Some((job.values("-cuid=").next().map(OsString::from), source))
 }
 
 fn start(build: &Build<'_>, job: &Job) -> Result<Exchange, Error> {
-    let mut job = job.clone();
+    let (mut job, point) = match build.command.strategy {
+        Strategy::Stdpar => (stdpar::adjusted(job), Point::FrontEnd),
+        _ => (job.clone(), Point::Compile),
+    };
     if let Some(index) = job.index_after(EMBEDS_DEVICE_CODE) {
         let placeholder = build.scratch.path().join("placeholder");
         fs::write(&placeholder, PLACEHOLDER)?;
         job.arguments[index] = placeholder.into();
     }
     job.arguments.push(format!("-fpass-plugin={}", exchange::plugin(&build.scratch)?.display()).into());
-    Exchange::start(job.command(build.scratch.path())?, Point::Compile, true, &build.scratch)
+    Exchange::start(job.command(build.scratch.path())?, point, true, &build.scratch)
 }
 
 impl Paused {

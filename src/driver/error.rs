@@ -32,6 +32,8 @@ pub enum Error {
     UnreadableObject { path: PathBuf, cause: String },
     #[error("cannot run `{}`: {cause}", .program.display())]
     CannotRun { program: PathBuf, cause: io::Error },
+    #[error("{}: {cause}", .file.display())]
+    Stdpar { file: PathBuf, cause: Box<crate::passes::Error> },
     #[error(transparent)]
     CannotSave(#[from] crate::module::Error),
     #[error("cannot keep temporary files in `{}`: {cause}; set TMPDIR to a folder that can be written", .folder.display())]

@@ -18,6 +18,8 @@ const PLUGIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plugin.so"));
 /// Where in its pipeline a tool stops.
 #[derive(Clone, Copy)]
 pub(super) enum Point {
+    /// In clang, before any pass, at every level of optimisation.
+    FrontEnd,
     /// In clang, after inlining and simplifying, and before vectorising and the sanitizers.
     Compile,
     /// In the linker, as soon as it has merged and internalised the bitcode.
@@ -59,6 +61,7 @@ impl Exchange {
         let socket = scratch.short_path(&format!("{}.socket", SOCKETS.fetch_add(1, Ordering::Relaxed)));
         let listener = UnixListener::bind(&socket)?;
         let variable = match point {
+            Point::FrontEnd => "HETLINK_FRONT_END_SOCKET",
             Point::Compile => "HETLINK_COMPILE_SOCKET",
             Point::Link => "HETLINK_LINK_SOCKET",
         };

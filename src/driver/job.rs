@@ -93,6 +93,11 @@ impl Job {
         self.arguments.iter().any(|argument| argument.to_string_lossy().contains(&*file.to_string_lossy()))
     }
 
+    /// Removes the file that the job was to write.
+    pub fn remove_output(&self) {
+        self.after("-o").filter(|output| output.is_file()).map(fs::remove_file);
+    }
+
     /// The command, with the tool's own temporary files sent to `folder`.
     pub fn command(&self, folder: &Path) -> io::Result<Command> {
         let mut command = Command::new(&self.program);

@@ -2,7 +2,7 @@
 //!
 //! clang's driver says which jobs it would run, and we run them. A plugin in those jobs hands us their modules.
 //! OpenMP and relocatable CUDA are optimised whole at the link (`link.rs`). Other CUDA and HIP code has no device
-//! link, so each file is optimised as it is compiled (`compile.rs`).
+//! link, so each file is optimised as it is compiled (`compile.rs`), as it is under `--hipstdpar` (`stdpar.rs`).
 
 mod build;
 mod command;
@@ -13,6 +13,7 @@ mod job;
 mod link;
 mod save;
 mod scratch;
+mod stdpar;
 mod toolchain;
 
 use std::collections::BTreeSet;
@@ -50,7 +51,10 @@ pub struct Outcome {
 /// Runs a compiler's command. If there is nothing for hetlink to do after it, the compiler replaces this process.
 pub fn launch(compiler: &OsString, arguments: &[OsString], settings: &Settings) -> Result<Outcome, Error> {
     let compiler = Compiler::find(compiler)?;
-    let command = Command::read(arguments);
+    let mut command = Command::read(arguments);
+    if command.strategy == Strategy::Stdpar && settings.disabled.contains(&Pass::Stdpar) {
+        command.strategy = Strategy::Untouched;
+    }
     let arguments = command.with_our_flags(arguments);
     if command.strategy != Strategy::Untouched {
         compiler.check_version()?;

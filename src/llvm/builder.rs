@@ -9,7 +9,7 @@ const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
 /// Inserts instructions at one point, folding those whose operands are constants.
 pub struct Builder<'m> {
-    raw: LLVMBuilderRef,
+    pub(super) raw: LLVMBuilderRef,
     module: &'m Module,
 }
 

@@ -3,6 +3,7 @@
 //! [`Program::decode`] ties each launch to its kernel on every device. Passes read and edit launches through this
 //! model alone. Only `openmp.rs` and `gpu.rs` know how a runtime is called.
 
+mod binding;
 mod error;
 mod gpu;
 mod guard;
@@ -19,6 +20,7 @@ mod support;
 mod target;
 mod verify;
 
+pub use binding::{ADDRESS_BYTES, Binder, Binding, DeviceVariable, bind_before_launches};
 pub use error::Error;
 pub use gpu::pushed_configuration;
 pub use guard::{Disjointness, Replacement};

@@ -3,8 +3,9 @@
 //! OpenMP, and relocatable CUDA and HIP, put an offload entry in a section. Other CUDA and HIP code calls the runtime
 //! from a constructor.
 
+use super::DeviceVariable;
 use super::gpu::Api;
-use crate::llvm::{Call, Global, Linkage, Module, Opcode, Value, Variable};
+use crate::llvm::{Builder, Call, Global, Linkage, Module, Opcode, Value, Variable};
 
 const ENTRY_SECTION: &str = "llvm_offload_entries";
 
@@ -21,6 +22,9 @@ const OPENMP_REQUIRES_FLAG: u64 = 0x10;
 const UNIFIED_SHARED_MEMORY: u64 = 0x8;
 /// The flags of a CUDA or HIP entry that say only `extern` or `__constant__`.
 const PLAIN_GPU_FLAGS: u64 = 0x18;
+const CONSTANT_MEMORY_FLAG: u32 = 0x10;
+/// The priority just after that of the constructor which registers offload entries.
+const AFTER_ENTRIES: u16 = 102;
 
 /// The library that runs a kernel.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -110,15 +114,7 @@ impl<'m> Registration<'m> {
         let host = module.add_variable(&format!(".{name}.id"), context.integer(8).zero());
         let text = module.add_constant(".hetlink.name", context.c_string(name)).value();
         match self.place {
-            Place::Entry(entry) => {
-                let old = entry.initialiser().expect("an entry is a definition");
-                let mut members: Vec<_> = old.elements().collect();
-                (members[ADDRESS], members[NAME]) = (host.value(), text);
-                let entry = entry.duplicate(&format!(".offloading.entry.{name}"));
-                entry.set_initialiser(old.ty().constant_struct(&members));
-                entry.set_linkage(Linkage::Internal);
-                entry.keep_alive();
-            }
+            Place::Entry(entry) => add_entry_like(entry, name, &[(ADDRESS, host.value()), (NAME, text)]),
             Place::Call(call) => {
                 let mut arguments: Vec<_> = call.arguments().collect();
                 arguments[1..4].copy_from_slice(&[host.value(), text, text]);
@@ -126,6 +122,34 @@ impl<'m> Registration<'m> {
             }
         }
         *host
+    }
+
+    /// Registers a variable of this CUDA or HIP kernel's devices, and returns the symbol that stands for it on the host.
+    pub(super) fn add_variable(&self, module: &'m Module, variable: &DeviceVariable) -> Global<'m> {
+        let (context, name) = (module.context(), &variable.name);
+        let host = module.add_variable(&format!(".{name}.id"), context.integer(8).zero());
+        let text = module.add_constant(".hetlink.name", context.c_string(name)).value();
+        let (size, is_constant) = (context.i64(variable.size), u32::from(variable.is_in_constant_memory));
+        match self.place {
+            Place::Entry(entry) => {
+                let flags = context.i32(is_constant * CONSTANT_MEMORY_FLAG);
+                add_entry_like(entry, name, &[(FLAGS, flags), (ADDRESS, host.value()), (NAME, text), (SIZE, size)]);
+            }
+            Place::Call(call) => {
+                let (api, no) = (Api::of(self.runtime).expect("OpenMP has no such calls"), context.i32(0));
+                let arguments = [call.operand(0), host.value(), text, text, no, size, context.i32(is_constant), no];
+                module.before(*call).call(api.register_variable, context.void(), &arguments);
+            }
+        }
+        *host
+    }
+
+    /// A builder for code that runs at start-up, along with this registration.
+    pub(super) fn at_start_up(&self, module: &'m Module) -> Builder<'m> {
+        match self.place {
+            Place::Entry(_) => module.add_constructor(".hetlink.start", AFTER_ENTRIES),
+            Place::Call(call) => module.before(*call),
+        }
     }
 
     /// Whether this user of the host's symbol is the registration itself.
@@ -145,6 +169,17 @@ impl<'m> Registration<'m> {
         }
         None
     }
+}
+
+/// Adds a copy of an entry, with some members changed.
+fn add_entry_like<'m>(model: Variable<'m>, name: &str, changes: &[(usize, Value<'m>)]) {
+    let old = model.initialiser().expect("an entry is a definition");
+    let mut members: Vec<_> = old.elements().collect();
+    changes.iter().for_each(|&(index, member)| members[index] = member);
+    let entry = model.duplicate(&format!(".offloading.entry.{name}"));
+    entry.set_initialiser(old.ty().constant_struct(&members));
+    entry.set_linkage(Linkage::Internal);
+    entry.keep_alive();
 }
 
 fn entries(module: &Module) -> impl Iterator<Item = (Variable<'_>, Vec<Value<'_>>)> {

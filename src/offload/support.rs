@@ -38,6 +38,8 @@ pub fn link_support(host: &mut Module, is_executable: bool) -> Result<(), llvm::
         (is_called("cuda"), bitcode!("cuda")),
         (is_called("hip"), bitcode!("hip")),
         (is_called("profile"), bitcode!("profile")),
+        (is_called("stdpar_cuda"), bitcode!("stdpar_cuda")),
+        (is_called("stdpar_hip"), bitcode!("stdpar_hip")),
     ];
     for (_, bitcode) in parts.into_iter().filter(|(is_needed, _)| *is_needed) {
         host.link(&retargeted(bitcode, host)?)?;

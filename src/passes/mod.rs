@@ -10,6 +10,7 @@ mod propagate;
 mod report;
 mod specialise;
 mod transfers;
+mod stdpar;
 mod unused_arguments;
 
 pub use bundle_launches::bundle_launches;
@@ -18,12 +19,13 @@ pub use pipeline::Pipeline;
 pub use profile::{Profile, ProfileError};
 pub use propagate::propagate_constants;
 pub use report::{KernelReport, Remark, Report};
+pub use stdpar::{StdparError, stdpar};
 
 use crate::llvm;
 use crate::module::{self, HeterogeneousModule};
 use crate::offload::{self, Program};
 
-/// Why a module could not be optimised. Either is a fault of hetlink's, if the module was valid.
+/// Why a module could not be optimised. The first two are faults of hetlink's, if the module was valid.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// LLVM refused to do something.
@@ -32,6 +34,9 @@ pub enum Error {
     /// The result does not verify.
     #[error(transparent)]
     Invalid(#[from] module::Error),
+    /// Device code uses something that it cannot have.
+    #[error(transparent)]
+    Stdpar(#[from] StdparError),
 }
 
 /// Runs every pass that the options allow, verifies the result, and says what was done.

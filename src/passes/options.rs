@@ -34,6 +34,8 @@ pub enum Pass {
     DeadKernels,
     /// Stop passing arguments that a kernel does not use
     UnusedArguments,
+    /// Under --hipstdpar, select device code and bind the host globals that it uses
+    Stdpar,
 }
 
 impl fmt::Display for Pass {

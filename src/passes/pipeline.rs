@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use clap::ValueEnum;
 
-use super::{Error, Options, Pass, Report, bundle_launches, optimise, propagate_constants};
+use super::{Error, Options, Pass, Report, bundle_launches, optimise, propagate_constants, stdpar};
 use crate::module::{DeviceId, HeterogeneousModule};
 
 /// Passes to run in order. It is written with commas between these:
@@ -14,6 +14,7 @@ use crate::module::{DeviceId, HeterogeneousModule};
 /// |---|---|
 /// | `hetlink` | All that the launcher runs |
 /// | The name of a [`Pass`] | That pass. Neighbours run together, in the launcher's order. |
+/// | `stdpar` | [`stdpar()`], which `hetlink` leaves out |
 /// | `bundle-launches` | [`bundle_launches()`] |
 /// | `propagate` | [`propagate_constants`] |
 /// | `host(…)`, `devices(…)`, `device<N>(…)` | An LLVM pipeline on those parts |
@@ -26,6 +27,7 @@ enum Step {
     Optimise(BTreeSet<Pass>),
     BundleLaunches,
     Propagate,
+    Stdpar,
     Llvm(Scope, String),
 }
 
@@ -44,6 +46,8 @@ impl Pipeline {
             match step {
                 Step::Optimise(passes) => report.append(run_ours(module, passes, options)?),
                 Step::BundleLaunches => bundle_launches(module),
+                Step::Stdpar if options.allows(Pass::Stdpar) => report.append(stdpar(module)?),
+                Step::Stdpar => {}
                 Step::Propagate => propagate_constants(module),
                 Step::Llvm(Scope::Everything, pipeline) => module.run_llvm_passes(pipeline, |_| true)?,
                 Step::Llvm(Scope::Devices, pipeline) => {
@@ -99,6 +103,7 @@ impl Step {
             ("", _) => return Err("the name of a pass is missing".to_owned()),
             ("hetlink", _) => return Ok(Self::Optimise(Pass::value_variants().iter().copied().collect())),
             ("bundle-launches", _) => return Ok(Self::BundleLaunches),
+            ("stdpar", _) => return Ok(Self::Stdpar),
             ("propagate", _) => return Ok(Self::Propagate),
             (_, Some(("host", inner))) => (Scope::Only(DeviceId::HOST), inner),
             (_, Some(("devices", inner))) => (Scope::Devices, inner),

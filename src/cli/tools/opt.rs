@@ -15,7 +15,7 @@ pub struct Arguments {
     /// Text or bitcode, such as `hetlink --save` writes
     input: PathBuf,
     /// What to run, in order: hetlink (all that the launcher runs), the name of one of its passes, bundle-launches,
-    /// propagate, or an LLVM pipeline, which host(…), devices(…) or device<N>(…) confines to those parts
+    /// propagate, stdpar, or an LLVM pipeline, which host(…), devices(…) or device<N>(…) confines to those parts
     #[arg(long, value_name = "LIST", default_value = "hetlink", verbatim_doc_comment)]
     passes: String,
     /// Turn some of hetlink's passes off
