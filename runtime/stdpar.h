@@ -1,5 +1,5 @@
 // Gives each device the addresses of the host globals that its code uses. `src/offload/binding.rs` emits the calls.
-// The file that includes this names the runtime, through API and EXPORTED.
+// The file that includes this names the runtime, through API, SUPPORT and SHARED.
 
 #include <pthread.h>
 #include <stddef.h>
@@ -30,23 +30,23 @@ struct file {
 };
 
 // All files share one list, since a launch in one of them may run another's copy of a kernel.
-[[gnu::weak]] struct file *EXPORTED(files);
-[[gnu::weak]] pthread_mutex_t EXPORTED(lock) = PTHREAD_MUTEX_INITIALIZER;
+[[gnu::weak]] struct file *SHARED(files);
+[[gnu::weak]] pthread_mutex_t SHARED(lock) = PTHREAD_MUTEX_INITIALIZER;
 
 static void remove_file(void *file) {
-  pthread_mutex_lock(&EXPORTED(lock));
-  struct file **link = &EXPORTED(files);
+  pthread_mutex_lock(&SHARED(lock));
+  struct file **link = &SHARED(files);
   while (*link != file)
     link = &(*link)->next;
   *link = (*link)->next;
-  pthread_mutex_unlock(&EXPORTED(lock));
+  pthread_mutex_unlock(&SHARED(lock));
 }
 
-void EXPORTED(add_file)(struct file *file) {
-  pthread_mutex_lock(&EXPORTED(lock));
-  file->next = EXPORTED(files);
-  EXPORTED(files) = file;
-  pthread_mutex_unlock(&EXPORTED(lock));
+void SUPPORT(add_file)(struct file *file) {
+  pthread_mutex_lock(&SHARED(lock));
+  file->next = SHARED(files);
+  SHARED(files) = file;
+  pthread_mutex_unlock(&SHARED(lock));
   __cxa_atexit(remove_file, file, &__dso_handle);
 }
 
@@ -67,12 +67,12 @@ static int copy_addresses(const struct file *file) {
 }
 
 // Runs before each launch. With no device, the launch itself reports the failure.
-void EXPORTED(bind)(void) {
+void SUPPORT(bind)(void) {
   int device;
   if (API(GetDevice)(&device))
     return;
-  pthread_mutex_lock(&EXPORTED(lock));
-  for (struct file *file = EXPORTED(files); file; file = file->next) {
+  pthread_mutex_lock(&SHARED(lock));
+  for (struct file *file = SHARED(files); file; file = file->next) {
     if (device < MAX_DEVICES && file->is_bound[device])
       continue;
     int error = copy_addresses(file);
@@ -81,16 +81,16 @@ void EXPORTED(bind)(void) {
     else if (device < MAX_DEVICES)
       file->is_bound[device] = true;
   }
-  pthread_mutex_unlock(&EXPORTED(lock));
+  pthread_mutex_unlock(&SHARED(lock));
 }
 
 // Runs before a device is reset, which puts its variables back as they were.
-void EXPORTED(unbind)(void) {
+void SUPPORT(unbind)(void) {
   int device;
   if (API(GetDevice)(&device) || device >= MAX_DEVICES)
     return;
-  pthread_mutex_lock(&EXPORTED(lock));
-  for (struct file *file = EXPORTED(files); file; file = file->next)
+  pthread_mutex_lock(&SHARED(lock));
+  for (struct file *file = SHARED(files); file; file = file->next)
     file->is_bound[device] = false;
-  pthread_mutex_unlock(&EXPORTED(lock));
+  pthread_mutex_unlock(&SHARED(lock));
 }

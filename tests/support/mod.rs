@@ -47,6 +47,13 @@ pub fn tests_path(relative: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(relative)
 }
 
+/// The flags that compile C++ with `--hipstdpar`, against our stand-in for rocThrust.
+pub fn stdpar_flags() -> Vec<String> {
+    let folder = tests_path("stdpar/rocthrust");
+    let paths = ["path", "thrust-path", "prim-path"].map(|flag| format!("--hipstdpar-{flag}={}", folder.display()));
+    ["--hipstdpar".to_owned()].into_iter().chain(paths).collect()
+}
+
 /// Runs `test` in a new, empty folder, which is kept for inspection only if the test fails.
 pub fn in_scratch_folder<T>(test: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
     let folder = tempfile::Builder::new().prefix("scratch-").tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;

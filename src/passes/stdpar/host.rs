@@ -73,9 +73,9 @@ impl<'h> Host<'h> {
             return Err(Obstacle::Unnamed);
         }
         if let Some(initialiser) = variable.initialiser() {
-            let own = self
-                .module
-                .add_variable(name, self.same_bytes(initialiser, device).ok_or(Obstacle::DeviceInitialiser)?);
+            let bytes = self.same_bytes(initialiser, device).ok_or(Obstacle::DeviceInitialiser)?;
+            let own = self.module.declare_variable(name, bytes.ty(), 0);
+            own.set_initialiser(bytes);
             own.set_linkage(Linkage::WeakOdr);
             own.align_like(variable, device);
             return Ok(own);

@@ -25,7 +25,7 @@ use self::table::Table;
 use super::{Error, Pass, Remark, Report};
 use crate::llvm::Module;
 use crate::module::HeterogeneousModule;
-use crate::offload::{self, Binder, Target};
+use crate::offload::{self, Binder, Registration, Runtime, Target};
 
 /// The address space of a GPU's global memory, and of its constant memory, on both AMDGPU and NVPTX.
 const GLOBAL_MEMORY: u32 = 1;
@@ -45,6 +45,7 @@ pub fn stdpar(module: &mut HeterogeneousModule) -> Result<Report, Error> {
     for (_, device) in module.parts_mut().filter(|(_, part)| is_accelerator(part)) {
         device.retain_symbols(|device| Reach::of(device, |_| false).symbols().collect());
     }
+    withdraw_absent_variables(module);
     offload::bind_before_launches(&module.host);
     offload::link_support(&mut module.host, false)?;
     module.verify()?;
@@ -75,6 +76,17 @@ fn bind_host_globals(module: &HeterogeneousModule, report: &mut Report) -> Resul
         record(&plan, "name");
     }
     Ok(())
+}
+
+/// A host that emits every variable also registers the unused `static __device__` ones, which no device has.
+fn withdraw_absent_variables(module: &mut HeterogeneousModule) {
+    let is_absent = |found: &Registration<'_>| {
+        let is_variable = !found.is_kernel && found.runtime != Runtime::OpenMp && found.host.is_local();
+        is_variable && module.devices.values().all(|device| device.symbol(&found.name).is_none())
+    };
+    let absent = Registration::all_in(&module.host).into_iter().filter(is_absent);
+    let entries: Vec<_> = absent.filter_map(|found| found.withdraw(&module.host)).collect();
+    entries.iter().for_each(|name| module.host.erase_global(name));
 }
 
 /// Checks a device's code, and finds where it needs the host's addresses.

@@ -23,7 +23,7 @@ use libtest_mimic::Trial;
 use crate::build::{Build, Compiler};
 use crate::case::{Case, sorted_entries};
 use crate::directives::launched_symbols;
-use crate::support::{Run, llvm_tool};
+use crate::support::{Run, llvm_tool, stdpar_flags};
 use machine_code::MachineCode;
 use target::Target;
 
@@ -40,6 +40,11 @@ pub fn trials() -> Result<Vec<Trial>> {
         }
     }
     trials.extend(Case::all_in("cuda/faults")?.iter().map(|case| case.trial("stock-cuda", check_stock_rejected)));
+    for case in Case::all_in("stdpar")? {
+        for level in ["-O0", "-O3"] {
+            trials.push(case.trial(level, move |case, folder| check_stdpar(case, folder, level)));
+        }
+    }
     Ok(trials)
 }
 
@@ -55,6 +60,16 @@ fn check_hetlink(case: &Case, folder: &Path, target: Target) -> Result<()> {
     let code = MachineCode::of(&binaries(folder), target, &launched)?;
     code.check_copies(target.architectures(&case.directives).len())?;
     code.check(&case.directives)
+}
+
+/// There is no stock build to compare with, since that needs rocThrust's look-up of names.
+fn check_stdpar(case: &Case, folder: &Path, level: &str) -> Result<()> {
+    let target = Target::named("hip")?;
+    let mut build =
+        Build::new(case, folder, Compiler::Hetlink, target.common_flags(&case.directives, Compiler::Hetlink)?);
+    build.compile(&[target.compile_flags()?, stdpar_flags(), vec![level.to_owned()]].concat())?;
+    check_answer(case, &run_on_mock(&mut build, folder, target)?)?;
+    build.report.check(&case.directives.remarks)
 }
 
 fn check_stock(case: &Case, folder: &Path, target: Target) -> Result<()> {

@@ -1,5 +1,5 @@
 // A stand-in for the CUDA driver and runtime, and for HIP's, that runs retargeted kernels on the CPU.
-// It serves one host thread and one device, and finishes each launch before returning.
+// It serves one host thread, and finishes each launch before returning. Its devices differ only in their variables.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -39,6 +39,7 @@ cudaError_t fail(cudaError_t error);
 [[noreturn]] void reject(const char *reason);
 
 Kernel *find_kernel(const void *host_handle);
+void add_to_every_device(Range variable);
 std::optional<Range> find_variable(const void *device_address);
 std::optional<Range> find_allocation(const void *device_address);
 bool is_on_heap(const void *address);

@@ -54,7 +54,8 @@ extern "C" void __cudaRegisterFunction(void *module, const void *host_handle, co
 }
 
 extern "C" void __cudaRegisterVar(void *module, void *host_handle, char *, const char *symbol, int, size_t size) {
-  variables.insert({host_handle, {static_cast<char *>(dlsym(module, symbol)), size}});
+  mock::Range variable{static_cast<char *>(dlsym(module, symbol)), size};
+  if (variables.insert({host_handle, variable}).second && variable.start) mock::add_to_every_device(variable);
 }
 
 // The registration code for relocatable device code names these whether or not the program needs them.
@@ -70,6 +71,12 @@ cudaError_t cudaGetSymbolAddress(void **address, const void *host_handle) {
 cudaError_t cudaMemcpyToSymbol(const void *to, const void *from, size_t size, size_t offset, cudaMemcpyKind kind) {
   char *start = variables[to].start;
   return start ? cudaMemcpy(start + offset, from, size, kind) : mock::fail(cudaErrorInvalidSymbol);
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void *to, const void *from, size_t size, size_t offset, cudaMemcpyKind kind,
+                                    cudaStream_t) {
+  if (offset + size > variables[to].size) return mock::fail(cudaErrorInvalidValue);
+  return cudaMemcpyToSymbol(to, from, size, offset, kind);
 }
 
 cudaError_t cudaMemcpyFromSymbol(void *to, const void *from, size_t size, size_t offset, cudaMemcpyKind kind) {

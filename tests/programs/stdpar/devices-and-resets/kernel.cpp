@@ -1,0 +1,3 @@
+int launches;
+
+__global__ void count_launch() { launches++; }

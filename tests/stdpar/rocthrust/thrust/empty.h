@@ -1,0 +1,1 @@
+// clang's driver refuses --hipstdpar unless this folder exists.
