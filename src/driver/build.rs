@@ -63,6 +63,9 @@ impl<'a> Build<'a> {
                 missing.extend(job.after("-o").map(PathBuf::from));
             }
         }
+        if status == 0 && self.report.is_none() && jobs.iter().any(stdpar::concerns_device_code) {
+            eprintln!("hetlink: warning: {}", stdpar::LEFT_TO_LLVM);
+        }
         self.saver.finish(status == 0 && self.command.links)?;
         Ok(Outcome { status, report: self.report.take().filter(|_| status == 0) })
     }
@@ -80,21 +83,11 @@ impl<'a> Build<'a> {
         match paused.remove(&index) {
             Some(compile) => compile.resume(job),
             None if self.command.strategy == Strategy::AtLink && job.is_offload_link() => link::link(self, job),
-            None if stdpar::uses_llvms_passes(job) => self.run_with_llvms_stdpar(job),
+            None if self.command.strategy == Strategy::Stdpar && self.report.is_some() && !job.is_compile() => {
+                self.run_plainly(&stdpar::adjusted(job))
+            }
             None => self.run_plainly(job),
         }
-    }
-
-    /// Runs a job that asks for LLVM's `--hipstdpar` passes: without them if ours has run, and with a warning if not.
-    fn run_with_llvms_stdpar(&mut self, job: &Job) -> Result<ExitStatus, Error> {
-        if self.report.is_some() && !job.is_compile() {
-            return self.run_plainly(&stdpar::adjusted(job));
-        }
-        let status = self.run_plainly(job)?;
-        if status.success() && !job.is_compile() {
-            eprintln!("hetlink: warning: {}", stdpar::LEFT_TO_LLVM);
-        }
-        Ok(status)
     }
 
     pub fn run_plainly(&self, job: &Job) -> Result<ExitStatus, Error> {

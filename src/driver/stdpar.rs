@@ -24,9 +24,9 @@ pub(super) fn adjusted(job: &Job) -> Job {
     job
 }
 
-/// Whether a job, as it is, leaves the host globals to LLVM.
-pub(super) fn uses_llvms_passes(job: &Job) -> bool {
-    job.arguments.iter().any(enables_llvms_passes)
+/// Whether a job compiles or links device code for `--hipstdpar`.
+pub(super) fn concerns_device_code(job: &Job) -> bool {
+    (job.has("--hipstdpar") && job.has("-fcuda-is-device")) || job.arguments.iter().any(enables_llvms_passes)
 }
 
 fn enables_llvms_passes(argument: &OsString) -> bool {

@@ -9,8 +9,8 @@ mod profile;
 mod propagate;
 mod report;
 mod specialise;
-mod transfers;
 mod stdpar;
+mod transfers;
 mod unused_arguments;
 
 pub use bundle_launches::bundle_launches;

@@ -79,6 +79,16 @@ fn an_error_names_the_file_the_path_and_the_line_and_leaves_no_output() {
 }
 
 #[test]
+fn a_virtual_call_needs_a_function_on_the_device() {
+    let source = "struct Shape { MARKS virtual int sides() { return 3; } };
+        int count(Shape &shape) { return shape.sides(); }
+        void run(int *out) { for_each_index(1, [=](int) { Shape shape; *out = count(shape); }); }";
+    let folder = folder_with(source);
+    assert_contains(&folder.refuse(&clang("", "-DMARKS= -c main.cpp")), &["Shape", "is empty on the device"]);
+    folder.run(&clang("", "'-DMARKS=__host__ __device__' -c main.cpp"));
+}
+
+#[test]
 fn a_compile_error_is_clangs_to_report() {
     assert_contains(&folder_with("int broken = ;").refuse(&clang("", "-c main.cpp")), &["expected expression"]);
 }
@@ -88,7 +98,9 @@ fn llvms_pass_runs_only_on_request_or_with_a_warning() {
     let folder = folder_with("void run(int *out) { for_each_index(4, [=](int index) { out[index] = 1; }); }");
     folder.run(&clang("--disable=stdpar", "-O2 -c main.cpp"));
     assert_lacks(&folder.run("llvm-nm main.o"), "hetlink");
-    let output = folder.command(&clang("", "-O2 -save-temps -c main.cpp")).finish().unwrap();
-    assert!(output.status.success());
-    assert_contains(&String::from_utf8_lossy(&output.stderr), &["warning: host globals are left to LLVM's pass"]);
+    for flag in ["-save-temps", "-fgpu-rdc"] {
+        let output = folder.command(&clang("", &format!("-O2 {flag} -c main.cpp"))).finish().unwrap();
+        assert!(output.status.success());
+        assert_contains(&String::from_utf8_lossy(&output.stderr), &["warning: host globals are left to LLVM's pass"]);
+    }
 }

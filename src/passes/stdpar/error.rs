@@ -25,6 +25,8 @@ pub(super) enum Cause {
     Exception,
     #[error("uses `{0}`, which device code cannot use")]
     Unsupported(String),
+    #[error("is empty on the device, where a virtual function is called; mark the functions `__host__ __device__`")]
+    EmptyVtable,
     #[error("is an ifunc, which device code cannot use")]
     Ifunc,
     #[error("is a host global with no way to be bound: {0}")]

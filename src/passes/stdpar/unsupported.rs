@@ -1,9 +1,11 @@
 //! Refuses what a device cannot run, if a kernel can reach it.
 
-use super::CONSTANT_MEMORY;
+use rustc_hash::FxHashSet;
+
 use super::error::{Cause, Obstacle, StdparError};
 use super::reach::Reach;
-use crate::llvm::{Call, Global, Instruction, Module, Opcode};
+use super::{CONSTANT_MEMORY, GLOBAL_MEMORY};
+use crate::llvm::{Call, Function, Global, Instruction, Module, Opcode, Variable};
 use crate::offload::Target;
 
 /// clang turns what it cannot compile for the device into a call to a function whose name ends in this.
@@ -23,6 +25,11 @@ pub(super) fn check<'d>(device: &'d Module, reach: &Reach<'d>) -> Result<(), Std
                 return Err(StdparError { location: instruction.location(), ..reach.error(symbol, cause) });
             }
         }
+    }
+    if let Some(vtable) = reach.symbols().find(|&symbol| is_empty_vtable(symbol))
+        && reach.symbols().filter_map(|symbol| symbol.as_function()).flat_map(Function::calls).any(is_virtual)
+    {
+        return Err(reach.error(vtable, Cause::EmptyVtable));
     }
     let early = reach.outside_launches().find(|symbol| reach.depends_on_host(symbol.value()));
     early.map_or(Ok(()), |symbol| Err(reach.error(symbol, Obstacle::Constructor)))
@@ -53,6 +60,19 @@ fn fault_of_instruction(instruction: Instruction<'_>, target: Target) -> Option<
         Some((construct, _)) => Some(Cause::Unsupported(construct.to_owned())),
         None => THROWS.contains(&&*callee).then_some(Cause::Exception),
     }
+}
+
+/// clang puts null in a device's vtable for each virtual function that is not marked `__device__`.
+fn is_empty_vtable(symbol: Global<'_>) -> bool {
+    let contents = symbol.as_variable().filter(|_| symbol.name().starts_with("_ZTV")).and_then(Variable::initialiser);
+    contents.is_some_and(|contents| {
+        contents.unseen_parts(&mut FxHashSet::default()).iter().all(|part| part.as_function().is_none())
+    })
+}
+
+/// Only a vtable holds a function's address as a pointer to global memory.
+fn is_virtual(call: Call<'_>) -> bool {
+    call.operand(call.operand_count() - 1).ty().address_space() == Some(GLOBAL_MEMORY)
 }
 
 fn text_argument(call: Call<'_>) -> Option<String> {
