@@ -1,38 +1,16 @@
 // Forwards to the parts of LLVM that its C API hides. No decision is made here.
 // `src/llvm/native.rs` declares these functions, with LLVM's C handles in place of the pointers.
 
-#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/ConstantFolding.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/IR/Dominators.h"
+#include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
-#include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
-
-struct FunctionAnalyses {
-  TargetLibraryInfoImpl LibraryImpl;
-  TargetLibraryInfo Library;
-  AssumptionCache Assumptions;
-  DominatorTree Dominators;
-  LoopInfo Loops;
-  ScalarEvolution Evolution;
-
-  explicit FunctionAnalyses(Function &F)
-      : LibraryImpl(F.getParent()->getTargetTriple()), Library(LibraryImpl), Assumptions(F), Dominators(F),
-        Loops(Dominators), Evolution(F, Library, Assumptions, Dominators, Loops) {}
-};
 
 extern "C" {
 
@@ -94,6 +72,24 @@ CallBase *hetlinkVersionCall(CallBase *Call, Value *Condition) {
 
 void hetlinkForbidContraction(Instruction *I) { I->setHasAllowContract(false); }
 
+void hetlinkDropPromises(Instruction *I) {
+  I->dropPoisonGeneratingAnnotations();
+  I->dropUBImplyingAttrsAndMetadata();
+}
+
+void hetlinkRetype(Instruction *I, Type *T) { I->mutateType(T); }
+
+BasicBlock *hetlinkSplitBefore(Instruction *I) { return I->getParent()->splitBasicBlock(I); }
+
+int64_t hetlinkIndexScale(GetElementPtrInst *I, unsigned Operand) {
+  auto Index = std::next(gep_type_begin(I), Operand - 1);
+  return Index.isStruct() ? 0 : Index.getSequentialElementStride(I->getDataLayout()).getKnownMinValue();
+}
+
+bool hetlinkIsSpeculatable(Instruction *I) { return isSafeToSpeculativelyExecute(I); }
+
+bool hetlinkAlwaysContinues(Instruction *I) { return isGuaranteedToTransferExecutionToSuccessor(I); }
+
 bool hetlinkMayRead(Instruction *I) { return I->mayReadFromMemory(); }
 
 bool hetlinkMayWrite(Instruction *I) { return I->mayWriteToMemory(); }
@@ -115,88 +111,5 @@ Constant *hetlinkFoldLoad(Constant *C, Type *T, uint64_t Offset, const DataLayou
 Constant *hetlinkFoldInstruction(Instruction *I, Constant **Operands) {
   return ConstantFoldInstOperands(I, ArrayRef(Operands, I->getNumOperands()), I->getDataLayout(), nullptr,
                                   /*AllowNonDeterministic=*/false);
-}
-
-FunctionAnalyses *hetlinkAnalyse(Function *F) { return new FunctionAnalyses(*F); }
-
-void hetlinkDisposeAnalyses(FunctionAnalyses *A) { delete A; }
-
-bool hetlinkDominates(FunctionAnalyses *A, Instruction *First, Instruction *Second) {
-  return A->Dominators.dominates(First, Second);
-}
-
-bool hetlinkIsNonNegative(FunctionAnalyses *A, Value *V) {
-  return A->Evolution.isKnownNonNegative(A->Evolution.getSCEV(V));
-}
-
-Loop *hetlinkLoopOf(FunctionAnalyses *A, BasicBlock *B) { return A->Loops.getLoopFor(B); }
-
-Loop *hetlinkLoopParent(Loop *L) { return L->getParentLoop(); }
-
-BasicBlock *const *hetlinkLoopBlocks(Loop *L, size_t *Count) {
-  *Count = L->getNumBlocks();
-  return L->getBlocks().data();
-}
-
-BasicBlock *hetlinkLoopPreheader(FunctionAnalyses *A, Loop *L) {
-  BasicBlock *Existing = L->getLoopPreheader();
-  return Existing ? Existing : InsertPreheaderForLoop(L, &A->Dominators, &A->Loops, nullptr, false);
-}
-
-const SCEV *hetlinkFormulaOf(FunctionAnalyses *A, Value *V) { return A->Evolution.getSCEV(V); }
-
-const SCEV *hetlinkMaxBackedges(FunctionAnalyses *A, Loop *L) {
-  const SCEV *Count = A->Evolution.getSymbolicMaxBackedgeTakenCount(L);
-  return isa<SCEVCouldNotCompute>(Count) ? nullptr : Count;
-}
-
-const Loop *hetlinkSplitRecurrence(const SCEV *S, const SCEV **Start, const SCEV **Step) {
-  auto *R = dyn_cast<SCEVAddRecExpr>(S);
-  return R && R->isAffine() ? (*Start = R->getOperand(0), *Step = R->getOperand(1), R->getLoop()) : nullptr;
-}
-
-bool hetlinkIsKnownBefore(FunctionAnalyses *A, const SCEV *S, Loop *L, Instruction *At) {
-  return A->Evolution.isLoopInvariant(S, L) && SCEVExpander(A->Evolution, "").isSafeToExpandAt(S, At);
-}
-
-Value *hetlinkExpandFormula(FunctionAnalyses *A, const SCEV *S, Instruction *At) {
-  return SCEVExpander(A->Evolution, "", /*PreserveLCSSA=*/false).expandCodeFor(S, nullptr, At);
-}
-
-bool hetlinkLoopIsInnermost(Loop *L) { return L->isInnermost(); }
-
-unsigned hetlinkLoopTripCount(FunctionAnalyses *A, Loop *L) { return A->Evolution.getSmallConstantTripCount(L); }
-
-bool hetlinkLoopHasUnrollHint(Loop *L) { return hasUnrollTransformation(L) != TM_Unspecified; }
-
-bool hetlinkUnroll(BasicBlock *Header, unsigned Count) {
-  FunctionAnalyses A(*Header->getParent());
-  Loop *L = A.Loops.getLoopFor(Header);
-  if (!L)
-    return false;
-  simplifyLoop(L->getOutermostLoop(), &A.Dominators, &A.Loops, &A.Evolution, &A.Assumptions, nullptr, false);
-  for (Loop *Outer : A.Loops)
-    formLCSSARecursively(*Outer, A.Dominators, &A.Loops, &A.Evolution);
-  unsigned Multiple = A.Evolution.getSmallConstantTripMultiple(L);
-  UnrollLoopOptions Options{Count, false, Multiple % Count != 0, true, false, false, nullptr, 4};
-  TargetTransformInfo Costs(Header->getDataLayout());
-  auto Result = UnrollLoop(L, Options, &A.Loops, &A.Evolution, &A.Dominators, &A.Assumptions, &Costs, nullptr, true);
-  if (Result == LoopUnrollResult::PartiallyUnrolled)
-    L->setLoopAlreadyUnrolled();
-  return Result != LoopUnrollResult::Unmodified;
-}
-
-bool hetlinkLoopStep(FunctionAnalyses *A, Loop *L, Value *V, int64_t *Step) {
-  const SCEV *S = A->Evolution.getSCEV(V);
-  auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S);
-  while (Recurrence && Recurrence->getLoop() != L && L->contains(Recurrence->getLoop()) &&
-         A->Evolution.isLoopInvariant(Recurrence->getStepRecurrence(A->Evolution), L))
-    Recurrence = dyn_cast<SCEVAddRecExpr>(S = Recurrence->getStart());
-  if (A->Evolution.isLoopInvariant(S, L))
-    return *Step = 0, true;
-  if (!Recurrence || Recurrence->getLoop() != L)
-    return false;
-  auto *C = dyn_cast<SCEVConstant>(Recurrence->getStepRecurrence(A->Evolution));
-  return C && (*Step = C->getAPInt().getSExtValue(), true);
 }
 }

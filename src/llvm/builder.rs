@@ -5,12 +5,12 @@ use llvm_sys::prelude::*;
 
 use super::{Call, Comparison, Context, Function, Instruction, Module, Opcode, Type, Value};
 
-const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
+pub(super) const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
 /// Inserts instructions at one point, folding those whose operands are constants.
 pub struct Builder<'m> {
     pub(super) raw: LLVMBuilderRef,
-    module: &'m Module,
+    pub(super) module: &'m Module,
 }
 
 impl Module {
@@ -44,7 +44,7 @@ impl<'m> Builder<'m> {
 
     /// A stack slot, made at the start of the function.
     pub fn stack_slot(&self, ty: Type<'m>) -> Value<'m> {
-        let function = super::Block::new(unsafe { LLVMGetInsertBlock(self.raw) }).function();
+        let function = self.block().function();
         let start = self.module.at_start(function);
         Value::new(unsafe { LLVMBuildAlloca(start.raw, ty.raw, UNNAMED) })
     }
@@ -113,7 +113,7 @@ impl<'m> Builder<'m> {
 
     /// One of two values.
     pub fn select(&self, condition: Value<'m>, yes: Value<'m>, no: Value<'m>) -> Value<'m> {
-        assert!(condition.ty().integer_bits() == Some(1) && yes.ty() == no.ty());
+        assert!(condition.ty().scalar().integer_bits() == Some(1) && yes.ty() == no.ty());
         Value::new(unsafe { LLVMBuildSelect(self.raw, condition.raw, yes.raw, no.raw, UNNAMED) })
     }
 
@@ -157,7 +157,7 @@ impl<'m> Builder<'m> {
         }
     }
 
-    fn call_as(&self, ty: LLVMTypeRef, callee: LLVMValueRef, arguments: &[Value<'m>]) -> Call<'m> {
+    pub(super) fn call_as(&self, ty: LLVMTypeRef, callee: LLVMValueRef, arguments: &[Value<'m>]) -> Call<'m> {
         let mut arguments = Value::raw_list(arguments);
         Call::new(unsafe {
             LLVMBuildCall2(self.raw, ty, callee, arguments.as_mut_ptr(), arguments.len() as u32, UNNAMED)

@@ -62,6 +62,18 @@ mirror! {
     }
 }
 
+impl Comparison {
+    /// Whether this asks only if two numbers are the same.
+    pub fn is_equality(self) -> bool {
+        matches!(self, Self::Equal | Self::NotEqual)
+    }
+
+    /// Whether this orders numbers as signed.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::SignedGreater | Self::SignedAtLeast | Self::SignedLess | Self::SignedAtMost)
+    }
+}
+
 impl Opcode {
     /// Whether this is an integer division or remainder.
     pub fn is_division(self) -> bool {
@@ -111,6 +123,44 @@ impl<'m> Instruction<'m> {
     /// Whether this may write memory.
     pub fn may_write(self) -> bool {
         unsafe { hetlinkMayWrite(self.raw) }
+    }
+
+    /// Whether this does no harm if it runs where the program would not have run it.
+    pub fn is_speculatable(self) -> bool {
+        self.block();
+        unsafe { hetlinkIsSpeculatable(self.raw) }
+    }
+
+    /// Whether this can neither throw, nor exit, nor run for ever.
+    pub fn always_continues(self) -> bool {
+        unsafe { hetlinkAlwaysContinues(self.raw) }
+    }
+
+    /// Removes the flags and metadata that were true only where the instruction was, with the operands that it had.
+    pub fn drop_promises(self) {
+        unsafe { hetlinkDropPromises(self.raw) }
+    }
+
+    /// How many bytes one step of this operand moves the address, if this is a `getelementptr`.
+    pub fn index_scale(self, operand: usize) -> Option<i64> {
+        self.block();
+        (self.is(Opcode::Offset) && (1..self.operand_count()).contains(&operand))
+            .then(|| unsafe { hetlinkIndexScale(self.raw, operand as u32) })
+    }
+
+    /// Whether this is an addition, or an `or` of numbers that share no bit.
+    pub fn is_addition(self) -> bool {
+        self.is(Opcode::Add) || (self.is(Opcode::Or) && unsafe { LLVMGetIsDisjoint(self.raw) } != 0)
+    }
+
+    /// Whether this is an atomic access that orders no other access, and is not volatile.
+    pub fn is_relaxed_atomic(self) -> bool {
+        let is_access = self.address().is_some() && !self.is(Opcode::AtomicCmpXchg);
+        is_access
+            && unsafe {
+                LLVMGetOrdering(self.raw) == llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic
+                    && LLVMGetVolatile(self.raw) == 0
+            }
     }
 
     /// Whether the result depends on the operands alone, so that constant operands give a constant.

@@ -128,6 +128,21 @@ impl<'a, 'm> Loop<'a, 'm> {
         .then_some(step)
     }
 
+    /// Whether the loop already says how it is to be vectorised.
+    pub fn has_vector_hint(self) -> bool {
+        unsafe { hetlinkLoopHasVectorHint(self.raw) }
+    }
+
+    /// Whether the number of iterations can be computed in the one block that leads into the loop.
+    pub fn is_counted(self) -> bool {
+        unsafe { hetlinkLoopIsCounted(self.loops.raw, self.raw) }
+    }
+
+    /// Adds code to that block that computes how many iterations follow the first.
+    pub fn build_repeats(self) -> Option<Value<'m>> {
+        self.is_counted().then(|| Value::new(unsafe { hetlinkLoopBuildRepeats(self.loops.raw, self.raw) }))
+    }
+
     /// Whether the loop already says how it is to be unrolled.
     pub fn has_unroll_hint(self) -> bool {
         unsafe { hetlinkLoopHasUnrollHint(self.raw) }

@@ -12,6 +12,7 @@ mod builder;
 mod bundle;
 mod call;
 mod constants;
+mod control;
 mod crash;
 mod function;
 mod global;
@@ -33,6 +34,7 @@ mod symbols;
 mod transfer;
 mod types;
 mod value;
+mod vector;
 
 use std::ffi::{CStr, CString, c_char};
 

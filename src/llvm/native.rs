@@ -1,4 +1,4 @@
-//! The functions of `native/forward.cpp`.
+//! The functions of `native/forward.cpp` and `native/loops.cpp`.
 
 use llvm_sys::prelude::*;
 use llvm_sys::target::LLVMTargetDataRef;
@@ -21,6 +21,12 @@ unsafe extern "C" {
     pub fn hetlinkIsInlineViable(function: LLVMValueRef) -> bool;
     pub fn hetlinkVersionCall(call: LLVMValueRef, condition: LLVMValueRef) -> LLVMValueRef;
     pub fn hetlinkForbidContraction(instruction: LLVMValueRef);
+    pub fn hetlinkDropPromises(instruction: LLVMValueRef);
+    pub fn hetlinkRetype(instruction: LLVMValueRef, ty: LLVMTypeRef);
+    pub fn hetlinkSplitBefore(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
+    pub fn hetlinkIndexScale(offset: LLVMValueRef, operand: u32) -> i64;
+    pub fn hetlinkIsSpeculatable(instruction: LLVMValueRef) -> bool;
+    pub fn hetlinkAlwaysContinues(instruction: LLVMValueRef) -> bool;
     pub fn hetlinkMayRead(instruction: LLVMValueRef) -> bool;
     pub fn hetlinkMayWrite(instruction: LLVMValueRef) -> bool;
     pub fn hetlinkOnlyAccessesArguments(call: LLVMValueRef) -> bool;
@@ -40,6 +46,9 @@ unsafe extern "C" {
     pub fn hetlinkLoopIsInnermost(of: *mut RawLoop) -> bool;
     pub fn hetlinkLoopTripCount(analyses: *mut Analyses, of: *mut RawLoop) -> u32;
     pub fn hetlinkLoopHasUnrollHint(of: *mut RawLoop) -> bool;
+    pub fn hetlinkLoopIsCounted(analyses: *mut Analyses, of: *mut RawLoop) -> bool;
+    pub fn hetlinkLoopBuildRepeats(analyses: *mut Analyses, of: *mut RawLoop) -> LLVMValueRef;
+    pub fn hetlinkLoopHasVectorHint(of: *mut RawLoop) -> bool;
     pub fn hetlinkUnroll(header: LLVMBasicBlockRef, count: u32) -> bool;
     pub fn hetlinkLoopStep(analyses: *mut Analyses, of: *mut RawLoop, value: LLVMValueRef, step: *mut i64) -> bool;
 }

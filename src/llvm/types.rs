@@ -143,6 +143,12 @@ impl<'m> Type<'m> {
         Self::new(unsafe { LLVMArrayType2(self.raw, length as u64) })
     }
 
+    /// A vector of this type, which must be a number.
+    pub fn vector(self, lanes: usize) -> Self {
+        assert!(self.number_bits().is_some() && lanes > 0);
+        Self::new(unsafe { LLVMVectorType(self.raw, lanes as u32) })
+    }
+
     /// A function that returns this type.
     pub fn function(self, parameters: impl IntoIterator<Item = Self>) -> Self {
         let mut parameters: Vec<_> = parameters.into_iter().map(|ty| ty.raw).collect();

@@ -3,6 +3,7 @@
 mod bundle_launches;
 mod dead_kernels;
 mod device_globals;
+mod loops;
 mod options;
 mod pipeline;
 mod profile;

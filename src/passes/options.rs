@@ -28,6 +28,12 @@ pub enum Pass {
     Readonly,
     /// Tell kernels which buffers are aligned
     Alignment,
+    /// Stop a CPU's teams from forking once for each iteration
+    Forks,
+    /// Run `collapse` nests and loops that divide their index as rows, on a CPU
+    Rows,
+    /// Vectorise inner loops across work items, on a CPU
+    Lanes,
     /// Unroll the loops that gain from it
     Unroll,
     /// Remove kernels that nothing can launch

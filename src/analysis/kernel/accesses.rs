@@ -52,6 +52,11 @@ pub struct Access<'m> {
 }
 
 impl Access<'_> {
+    /// Whether the address is surely in a buffer.
+    pub fn is_of_buffers(&self) -> bool {
+        self.buffers().count() == self.origins.len()
+    }
+
     /// The buffers that the address may be in.
     pub fn buffers(&self) -> impl Iterator<Item = Input> {
         self.origins.iter().filter_map(|origin| match origin {
@@ -177,14 +182,15 @@ impl<'t, 'm> Accesses<'t, 'm> {
         {
             return self.is_fixed_struct[index];
         }
-        let is_of_buffers = load.instruction.is_plain_load() && load.buffers().count() == load.origins.len();
-        is_of_buffers
+        load.instruction.is_plain_load()
+            && load.is_of_buffers()
             && !self.has_hidden
             && !self.synchronises
             && self.all.iter().filter(|access| access.writes).all(|write| self.misses(write, load, disjoint))
     }
 
-    fn misses(&self, write: &Access<'m>, load: &Access<'m>, disjoint: &Pairs) -> bool {
+    /// Whether a write never touches what a load of a buffer or a constant reads, given those disjoint pairs.
+    pub fn misses(&self, write: &Access<'m>, load: &Access<'m>, disjoint: &Pairs) -> bool {
         let are_apart = |written, read| disjoint.contains(&(written, read)) || disjoint.contains(&(read, written));
         let misses_buffer = |read| {
             write.origins.iter().all(|origin| match origin {
@@ -193,7 +199,17 @@ impl<'t, 'm> Accesses<'t, 'm> {
                 Origin::Unknown => false,
             })
         };
-        load.buffers().all(misses_buffer)
+        let (read, written) = (load.pointer.without_offsets(), write.pointer.without_offsets());
+        let is_constant = read.as_variable().is_some_and(|variable| variable.constant_contents().is_some());
+        let is_other_slot = |slot: Value<'m>, other: &Access<'m>, base: Value<'m>| {
+            slot.is(Opcode::Alloca)
+                && slot != base
+                && (base.is(Opcode::Alloca) || base.is_constant() || other.is_of_buffers())
+        };
+        (load.is_of_buffers() && load.buffers().all(misses_buffer))
+            || is_constant
+            || is_other_slot(read, write, written)
+            || is_other_slot(written, load, read)
             || have_different_types(write.instruction, load.instruction)
             || self.are_different_members(write, load)
     }

@@ -38,6 +38,11 @@ impl<'m> CallTree<'m> {
         Self { module, target: Target::of(module), nodes, index }
     }
 
+    /// Finds the tree of a kernel that the module is known to define.
+    pub fn named(module: &'m Module, kernel: &str) -> Self {
+        Self::of(module, module.function(kernel).expect("the module defines the kernel"))
+    }
+
     /// The names of the functions in a kernel's tree, each after its caller.
     pub fn names(module: &Module, kernel: &str) -> Vec<String> {
         module.function(kernel).into_iter().flat_map(CallTree::sites).map(|(function, _)| function.name()).collect()

@@ -4,7 +4,7 @@
 //! That hides the kernel's inputs from the region, so the value goes in the address's place.
 
 use crate::analysis::{PointerUse, is_only_read, pointer_uses};
-use crate::llvm::{Attributes, Call, CallSite, Module, Opcode, Parameter, Place, Type, Value};
+use crate::llvm::{Attributes, Call, CallSite, Loops, Module, Opcode, Parameter, Place, Type, Value};
 
 /// The attributes that were true of the address, and need not be of the value.
 const OF_ADDRESS: &[&str] =
@@ -61,4 +61,36 @@ fn promote<'m>(device: &'m Module, site: &CallSite<'m>, operand: usize, paramete
     }
     // What was inferred of the region's memory did not count the buffer as an argument.
     site.callee.remove(Place::Function, "memory");
+}
+
+/// Gives each call that shares out a loop variables of its own to answer in, and copies the answers back. The loop's own
+/// bounds then stay in registers, where no store or call can seem to change them. Returns whether any loop reloads one.
+pub(super) fn separate_bounds(device: &Module, function: &str) -> bool {
+    let Some(function) = device.function(function) else { return false };
+    let loops = Loops::of(function);
+    let is_reloaded = |slot: Value<'_>| {
+        slot.uses()
+            .iter()
+            .filter_map(|at| at.user.as_instruction())
+            .any(|load| load.is(Opcode::Load) && loops.around(load.block()).is_some())
+    };
+    let calls = function.calls().filter(|call| {
+        call.callee_name().starts_with("__kmpc_for_static_init_")
+            && call.arguments().any(|slot| slot.is(Opcode::Alloca) && is_reloaded(slot))
+    });
+    let calls: Vec<_> = calls.filter_map(|call| Some((call, call.next()?))).collect();
+    for &(call, next) in &calls {
+        let (before, after) = (device.before(*call), device.before(next));
+        for (operand, slot, ty) in call
+            .arguments()
+            .enumerate()
+            .filter_map(|(operand, slot)| Some((operand, slot, slot.as_instruction()?.slot_type()?)))
+        {
+            let own = before.stack_slot(ty);
+            before.store(before.load(ty, slot, 0), own, 0);
+            call.set_operand(operand, own);
+            after.store(after.load(ty, own, 0), slot, 0);
+        }
+    }
+    !calls.is_empty()
 }

@@ -8,7 +8,7 @@ use crate::analysis::kernel::{Accesses, CallTree};
 use crate::llvm::{self, Module};
 use crate::offload::{CLONE_MARKER, publish_clone};
 use crate::passes::propagate::propagate_into;
-use crate::passes::{Options, Pass, Remark};
+use crate::passes::{Options, Pass, Remark, loops};
 
 /// Puts the facts to use, so far as to settle trip counts and keep accumulators in registers. It does not vectorise:
 /// that is left to the stock pipeline, which runs next.
@@ -35,20 +35,17 @@ pub(super) fn build_all(
         let Some(draft) = device.function(&draft::name_for(kernel)) else { break };
         let name = draft::copy_tree(draft, &name_for(kernel, facts)).name();
         publish_clone(device, kernel, &name);
-        remarks.extend(apply(&tree_of(device, &name), facts, options));
+        remarks.extend(apply(&CallTree::named(device, &name), facts, options));
         simplify(device, &name, SIMPLIFY)?;
+        simplify(device, &name, FINISH)?;
+        rounding::unpin(&CallTree::named(device, &name));
+        remarks.extend(loops::reshape(device, &name, &facts.disjoint, options)?);
         if options.allows(Pass::Unroll) {
             remarks.extend(unroll::unroll(device, &name));
         }
-        simplify(device, &name, FINISH)?;
-        rounding::unpin(&tree_of(device, &name));
     }
     draft::erase_tree(device, &draft::name_for(kernel));
     Ok(remarks)
-}
-
-fn tree_of<'m>(device: &'m Module, clone: &str) -> CallTree<'m> {
-    CallTree::of(device, device.function(clone).expect("the clone has been made"))
 }
 
 fn apply(tree: &CallTree<'_>, facts: &Facts, options: &Options) -> Option<Remark> {

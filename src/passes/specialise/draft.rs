@@ -1,11 +1,11 @@
 //! Makes a private copy of a kernel, in which each input can be traced to its uses.
 
-use super::{captures, unroll};
+use super::{captures, forks, unroll};
 use crate::analysis::kernel::{CallTree, Summary};
 use crate::llvm::{self, Attributes, Call, CallSite, Function, Linkage, Module, Opcode, Place};
 use crate::module::Devices;
-use crate::offload::Kernel;
-use crate::passes::{Options, Pass};
+use crate::offload::{Kernel, Target};
+use crate::passes::{Options, Pass, Remark, loops};
 
 /// How many instructions a kernel may have and still be cloned.
 const MAX_SIZE: usize = 20_000;
@@ -23,6 +23,8 @@ pub(super) struct Draft {
     pub size: usize,
     /// Whether a clone would be better than the kernel even with no facts.
     pub gains_without_facts: bool,
+    /// What was done to the draft, and so to every clone.
+    pub remarks: Vec<Remark>,
 }
 
 pub(super) fn name_for(kernel: &str) -> String {
@@ -61,19 +63,25 @@ impl Draft {
         let Some(original) = device.function(kernel).filter(|found| found.is_definition()) else { return Ok(None) };
         let name = name_for(kernel);
         copy_tree(original, &name);
-        let mut has_changed = inline_copies(device, &name);
+        tidy(device, &name)?;
+        let may_serialise = options.allows(Pass::Forks) && !Target::of(device).is_gpu();
+        let remarks = Vec::from_iter(may_serialise.then(|| forks::add_serial_version(device, &name)).flatten());
+        let has_serial_version = remarks.iter().any(|remark| remark.applied);
+        if has_serial_version {
+            tidy(device, &name)?;
+        }
         for function in CallTree::names(device, &name) {
-            if has_changed {
+            if captures::separate_bounds(device, &function) {
                 device.run_function_passes(&function, TIDY)?;
-            }
-            if captures::pass_by_value(device, &function) {
-                device.run_function_passes(&function, TIDY)?;
-                has_changed = true;
             }
         }
-        let tree = CallTree::of(device, device.function(&name).expect("the draft was just made"));
-        let gains_without_facts = options.allows(Pass::Unroll) && unroll::would_hide_latency(&tree);
-        Ok(Some(Self { summary: Summary::of(&tree), size: tree.instructions().count(), gains_without_facts }))
+
+        let tree = CallTree::named(device, &name);
+        let gains_without_facts = has_serial_version
+            || loops::has_rows(&tree, options)
+            || loops::may_have_lanes(&tree, options)
+            || (options.allows(Pass::Unroll) && unroll::would_hide_latency(&tree));
+        Ok(Some(Self { summary: Summary::of(&tree), size: tree.instructions().count(), gains_without_facts, remarks }))
     }
 
     pub fn join(self, other: Self) -> Self {
@@ -81,8 +89,24 @@ impl Draft {
             summary: self.summary.join(other.summary),
             size: self.size.max(other.size),
             gains_without_facts: self.gains_without_facts || other.gains_without_facts,
+            remarks: [self.remarks, other.remarks].concat(),
         }
     }
+}
+
+/// Inlines what can be, and passes by value what the parallel regions only read.
+fn tidy(device: &mut Module, draft: &str) -> Result<(), llvm::Error> {
+    let mut has_changed = inline_copies(device, draft);
+    for function in CallTree::names(device, draft) {
+        if has_changed {
+            device.run_function_passes(&function, TIDY)?;
+        }
+        if captures::pass_by_value(device, &function) {
+            device.run_function_passes(&function, TIDY)?;
+            has_changed = true;
+        }
+    }
+    Ok(())
 }
 
 /// Copies a kernel, and gives each call and parallel region in it a copy of its own callee, within a budget.

@@ -13,6 +13,7 @@ mod clone;
 mod constants;
 mod dispatch;
 mod draft;
+mod forks;
 mod launch_shape;
 mod noalias;
 mod plan;

@@ -96,7 +96,7 @@ impl KernelPlan {
         evaluator: &mut Evaluator<'m>,
         options: &Options,
     ) -> Self {
-        let (summary, mut remarks) = (&draft.summary, Vec::new());
+        let (summary, mut remarks) = (&draft.summary, draft.remarks);
         let mut numbers = Vec::new();
         for launch in &kernel.launches {
             numbers.push(constants::Numbers::at(&mut Site {

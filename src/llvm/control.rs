@@ -1,0 +1,136 @@
+//! Makes blocks, branches and phis, and copies instructions.
+
+use llvm_sys::core::*;
+
+use super::builder::UNNAMED;
+use super::native::*;
+use super::{Block, Builder, Call, Function, Instruction, Linkage, Module, Opcode, Type, Value, c_string};
+
+impl Module {
+    /// Adds an internal function whose body only returns. LLVM makes the name unique.
+    pub fn add_procedure<'m>(&'m self, name: &str, parameters: &[Type<'m>]) -> Function<'m> {
+        let ty = self.context().void().function(parameters.iter().copied());
+        let function = Function::new(unsafe { LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.raw) });
+        function.set_linkage(Linkage::Internal);
+        let builder = Builder { raw: unsafe { LLVMCreateBuilderInContext(self.context().raw) }, module: self };
+        builder.go_to(Block::new(unsafe { LLVMAppendBasicBlockInContext(self.context().raw, function.raw, UNNAMED) }));
+        builder.leave();
+        function
+    }
+}
+
+impl<'m> Block<'m> {
+    /// This, as the operand of a branch.
+    pub fn value(self) -> Value<'m> {
+        Value::new(unsafe { LLVMBasicBlockAsValue(self.raw) })
+    }
+
+    /// The phis that the block starts with.
+    pub fn phis(self) -> impl Iterator<Item = Instruction<'m>> {
+        self.instructions().take_while(|first| first.is(Opcode::Phi))
+    }
+}
+
+impl<'m> Instruction<'m> {
+    /// A phi's values, each with the block that it comes from.
+    pub fn incoming(self) -> Vec<(Value<'m>, Block<'m>)> {
+        assert!(self.is(Opcode::Phi));
+        self.operands()
+            .zip(0..)
+            .map(|(value, index)| (value, Block::new(unsafe { LLVMGetIncomingBlock(self.raw, index) })))
+            .collect()
+    }
+
+    /// The value that a phi takes when it is reached from a block.
+    pub fn incoming_from(self, block: Block<'m>) -> Option<Value<'m>> {
+        self.incoming().into_iter().find_map(|(value, from)| (from == block).then_some(value))
+    }
+
+    /// Gives a phi its value for one more block.
+    pub fn add_incoming(self, mut value: Value<'m>, mut block: Block<'m>) {
+        assert!(self.is(Opcode::Phi) && value.ty() == self.ty());
+        unsafe { LLVMAddIncoming(self.raw, &mut value.raw, &mut block.raw, 1) }
+    }
+
+    /// Moves this and all that follows to a new block, which the old one then jumps to.
+    pub fn split_block(self) -> Block<'m> {
+        assert!(!self.is(Opcode::Phi) && self.block().terminator().block() == self.block());
+        Block::new(unsafe { hetlinkSplitBefore(self.raw) })
+    }
+}
+
+impl<'m> Builder<'m> {
+    /// The block that is being added to.
+    pub fn block(&self) -> Block<'m> {
+        Block::new(unsafe { LLVMGetInsertBlock(self.raw) })
+    }
+
+    /// Adds an empty block to the same function.
+    pub fn new_block(&self) -> Block<'m> {
+        Block::new(unsafe { LLVMAppendBasicBlockInContext(self.context().raw, self.block().function().raw, UNNAMED) })
+    }
+
+    /// Goes on at the end of a block.
+    pub fn go_to(&self, block: Block<'m>) {
+        unsafe { LLVMPositionBuilderAtEnd(self.raw, block.raw) }
+    }
+
+    /// Goes on just before an instruction.
+    pub fn go_before(&self, instruction: Instruction<'m>) {
+        unsafe { LLVMPositionBuilder(self.raw, instruction.block().raw, instruction.raw) }
+    }
+
+    /// A jump.
+    pub fn jump(&self, to: Block<'m>) {
+        unsafe { LLVMBuildBr(self.raw, to.raw) };
+    }
+
+    /// A branch.
+    pub fn branch(&self, condition: Value<'m>, yes: Block<'m>, no: Block<'m>) -> Instruction<'m> {
+        assert!(condition.ty().integer_bits() == Some(1));
+        Instruction::new(unsafe { LLVMBuildCondBr(self.raw, condition.raw, yes.raw, no.raw) })
+    }
+
+    /// Goes on in a new block if the condition holds, and to `otherwise` if not.
+    pub fn continue_if(&self, condition: Value<'m>, otherwise: Block<'m>) {
+        let next = self.new_block();
+        self.branch(condition, next, otherwise);
+        self.go_to(next);
+    }
+
+    /// A return with no value.
+    pub fn leave(&self) {
+        unsafe { LLVMBuildRetVoid(self.raw) };
+    }
+
+    /// A phi that has no values yet.
+    pub fn phi(&self, ty: Type<'m>) -> Instruction<'m> {
+        Instruction::new(unsafe { LLVMBuildPhi(self.raw, ty.raw, UNNAMED) })
+    }
+
+    /// A call that passes these arguments, which may be more than the function names.
+    pub fn call_function(&self, callee: Function<'m>, arguments: &[Value<'m>]) -> Call<'m> {
+        assert!(
+            arguments.len() >= callee.parameter_count()
+                && callee.parameters().zip(arguments).all(|(to, from)| to.ty() == from.ty())
+        );
+        self.call_as(callee.content_type().raw, callee.raw, arguments)
+    }
+
+    /// A copy of an instruction other than a phi, with other operands of the same types.
+    pub fn copy(&self, instruction: Instruction<'m>, operands: impl IntoIterator<Item = Value<'m>>) -> Instruction<'m> {
+        let copy = self.unchanged_copy(instruction);
+        operands.into_iter().enumerate().for_each(|(index, operand)| copy.set_operand(index, operand));
+        copy
+    }
+
+    pub(super) fn unchanged_copy(&self, instruction: Instruction<'m>) -> Instruction<'m> {
+        assert!(!instruction.is(Opcode::Phi) && instruction.function() == self.block().function());
+        unsafe {
+            let copy = LLVMInstructionClone(instruction.raw);
+            LLVMSetCurrentDebugLocation2(self.raw, llvm_sys::debuginfo::LLVMInstructionGetDebugLoc(instruction.raw));
+            LLVMInsertIntoBuilder(self.raw, copy);
+            Instruction::new(copy)
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Decides whether lanes pay, and how many.
+
+use super::slice::Slice;
+use crate::analysis::is_inexact_math;
+use crate::analysis::kernel::CallTree;
+use crate::llvm::{Attributes, Instruction, Opcode, Place};
+use crate::passes::loops::shapes::Shape;
+
+/// How many vector registers a value is spread over, to hide the latency of each sum, and how many there are.
+const REGISTERS_PER_VALUE: usize = 4;
+const SPARE_REGISTERS: usize = 12;
+const MAX_LANES: usize = 64;
+/// Lanes that load from far apart compete for the same few sets of the cache.
+const LANES_WHEN_SCATTERED: usize = 8;
+/// The widest step, in elements, that is loaded whole and then thinned out.
+const MAX_THINNING: i64 = 4;
+
+/// If a load's lanes are close enough to be loaded as one vector, their step in elements.
+pub(super) fn dense_step<'m>(slice: &Slice<'m>, load: Instruction<'m>) -> Option<i64> {
+    let size = i64::from(
+        load.ty().number_bits().filter(|bits| load.is(Opcode::Load) && bits.is_power_of_two() && *bits >= 8)? / 8,
+    );
+    let step = slice.shape(load.operand(0)).step().filter(|step| step % size == 0)? / size;
+    (step != 0 && step.abs() <= MAX_THINNING).then_some(step)
+}
+
+/// The numbers of lanes to build, the widest first.
+pub(super) fn widths<'m>(tree: &CallTree<'m>, slice: &Slice<'m>) -> Result<Vec<usize>, &'static str> {
+    let varying: Vec<_> =
+        slice.inner_instructions().filter(|found| slice.shape(found.value()) == Shape::Varying).collect();
+    let count = |test: &dyn Fn(Instruction<'m>) -> bool| varying.iter().filter(|&&found| test(found)).count();
+    let is_slow = |found: Instruction<'m>| match found.as_call() {
+        Some(call) => is_inexact_math(call),
+        None => {
+            found.is(Opcode::FRem)
+                || (found.opcode().is_some_and(Opcode::is_division) && !found.operand(1).is_constant())
+        }
+    };
+    let carried = count(&|phi| {
+        phi.is(Opcode::Phi)
+            && !slice.counters.contains(&phi)
+            && tree.loop_around(phi).is_some_and(|inner| inner.is_innermost())
+    });
+    let scattered = count(&|load| load.is(Opcode::Load) && dense_step(slice, load).is_none());
+    let floating = count(&|found| found.ty().is_floating_point() && found.can_be_widened());
+    let has_serial_chain = count(&|phi| phi.is(Opcode::Phi) && phi.ty().is_floating_point()) > 0;
+
+    if count(&is_slow) > 0 || count(&|found| found.ty() != found.ty().scalar()) > floating {
+        return Err("their inner loop is mostly work that has no vector form");
+    }
+    if carried == 0 || (scattered > 0 && (!has_serial_chain || scattered > floating)) {
+        return Err("their inner loop would not gain, since they read from far apart");
+    }
+
+    let features = tree.kernel().text(Place::Function, "target-features").unwrap_or_default();
+    let register_bits = if features.contains("+avx") { 256 } else { 128 };
+    let is_data =
+        |found: &&Instruction<'m>| found.is(Opcode::Load) || (found.is(Opcode::Phi) && !slice.counters.contains(found));
+    let per_register = register_bits
+        / varying.iter().filter(is_data).filter_map(|found| found.ty().number_bits()).max().unwrap_or(32).max(8)
+            as usize;
+    let registers = 1 << (SPARE_REGISTERS / (carried + 1)).clamp(1, REGISTERS_PER_VALUE).ilog2();
+    let mut widths = match scattered {
+        0 => vec![(per_register * registers).min(MAX_LANES), per_register.min(LANES_WHEN_SCATTERED)],
+        _ => vec![LANES_WHEN_SCATTERED],
+    };
+    widths.dedup();
+    Ok(widths)
+}

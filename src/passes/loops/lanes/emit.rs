@@ -1,0 +1,268 @@
+//! Builds the code that runs a slice for several work items at once. It has the slice's own branches.
+
+use std::collections::HashMap;
+
+use super::cost::dense_step;
+use super::slice::Slice;
+use crate::llvm::{Block, Builder, Comparison, Instruction, Opcode, Value};
+use crate::passes::loops::shapes::{Range, Shape, widens};
+use crate::passes::loops::strips::{Changes, Strips};
+
+/// Where the lanes have left the results of the inner loops.
+pub(super) struct Results<'a, 'm> {
+    slice: &'a Slice<'m>,
+    arrays: HashMap<Instruction<'m>, Value<'m>>,
+}
+
+impl<'m> Changes<'m> for Results<'_, 'm> {
+    fn replace(&self, builder: &Builder<'m>, instruction: Instruction<'m>, turn: Value<'m>) -> Option<Value<'m>> {
+        let array = self.arrays.get(&instruction)?;
+        Some(builder.load(instruction.ty(), builder.element(*array, instruction.ty(), turn), 0))
+    }
+
+    fn bypass(&self, block: Block<'m>) -> Option<Block<'m>> {
+        self.slice.exits.get(&block).copied()
+    }
+}
+
+/// How the lanes' values are held.
+#[derive(Clone)]
+enum Form<'m> {
+    /// The first lane's, from which the shape gives the rest.
+    First(Value<'m>),
+    Vector(Value<'m>),
+    /// Each on its own, as addresses are.
+    Each(Vec<Value<'m>>),
+}
+
+impl<'m> Form<'m> {
+    fn parts(&self) -> &[Value<'m>] {
+        match self {
+            Self::First(value) | Self::Vector(value) => std::slice::from_ref(value),
+            Self::Each(values) => values,
+        }
+    }
+}
+
+/// Runs the slice for the next `width` items, or goes to `failed`. The builder is left where the lanes are done.
+pub(super) fn run_inner_loops<'a, 'm>(
+    strips: &Strips<'_, 'm>,
+    slice: &'a Slice<'m>,
+    width: usize,
+    failed: Block<'m>,
+) -> Results<'a, 'm> {
+    let builder = &strips.builder;
+    let arrays: HashMap<_, _> =
+        Vec::from_iter(slice.results().map(|phi| (phi, builder.stack_slot(phi.ty().array(width)))))
+            .into_iter()
+            .collect();
+    let forms = strips.starts.iter().map(|(phi, start)| (phi.value(), Form::First(start.value()))).collect();
+    let mut lanes = Lanes { builder, slice, width, failed, forms, recomputed: HashMap::new() };
+    let (new, done): (HashMap<_, _>, _) =
+        (slice.blocks.iter().map(|&block| (block, builder.new_block())).collect(), builder.new_block());
+    builder.jump(new[&slice.counted.header]);
+
+    let (mut ends, mut phis) = (HashMap::new(), Vec::new());
+    for &block in &slice.blocks {
+        builder.go_to(new[&block]);
+        let own_phis = Vec::from_iter(block.phis().filter(|&phi| slice.contains(phi) && block != slice.counted.header));
+        own_phis.iter().for_each(|&phi| lanes.start_phi(phi));
+        own_phis
+            .iter()
+            .filter_map(|phi| Some((phi, arrays.get(phi)?)))
+            .for_each(|(phi, &array)| lanes.put_aside(phi.value(), array));
+        phis.extend(own_phis);
+        block
+            .instructions()
+            .filter(|&found| slice.contains(found) && !found.is(Opcode::Phi))
+            .for_each(|found| lanes.emit(found));
+
+        let target = |next: Block<'m>| if slice.goes_on_to(next) { new[&next] } else { done };
+        ends.insert(block, builder.block());
+        if slice.condition(block).is_some() {
+            let operand = |old: Value<'m>| {
+                block
+                    .successors()
+                    .find(|next| next.value() == old)
+                    .map_or_else(|| lanes.first(old), |next| target(next).value())
+            };
+            builder.copy(block.terminator(), Vec::from_iter(block.terminator().operands().map(operand)));
+        } else {
+            builder.jump(block.successors().next().map_or(done, target));
+        }
+    }
+    phis.into_iter().for_each(|phi| lanes.finish_phi(phi, &ends));
+    builder.go_to(done);
+    Results { slice, arrays }
+}
+
+struct Lanes<'a, 'm> {
+    builder: &'a Builder<'m>,
+    slice: &'a Slice<'m>,
+    width: usize,
+    failed: Block<'m>,
+    forms: HashMap<Value<'m>, Form<'m>>,
+    /// Single lanes that were computed on their own, by the block that has them.
+    recomputed: HashMap<(Value<'m>, usize, Block<'m>), Value<'m>>,
+}
+
+impl<'m> Lanes<'_, 'm> {
+    fn start_phi(&mut self, phi: Instruction<'m>) {
+        let new = |ty| self.builder.phi(ty).value();
+        let form = match self.slice.shape(phi.value()) {
+            Shape::Step(_) => Form::First(new(phi.ty())),
+            Shape::Varying if phi.ty().number_bits().is_some() && !self.slice.counters.contains(&phi) => {
+                Form::Vector(new(phi.ty().vector(self.width)))
+            }
+            Shape::Varying => Form::Each((0..self.width).map(|_| new(phi.ty())).collect()),
+        };
+        self.forms.insert(phi.value(), form);
+    }
+
+    fn finish_phi(&mut self, phi: Instruction<'m>, ends: &HashMap<Block<'m>, Block<'m>>) {
+        let (form, mut by_block) = (self.forms[&phi.value()].clone(), HashMap::new());
+        for (value, from) in phi.incoming() {
+            self.builder.go_before(ends[&from].terminator());
+            // A switch may come here by several edges, which must agree.
+            let parts: &Vec<_> = by_block.entry(from).or_insert_with(|| match form {
+                Form::First(_) => vec![self.first(value)],
+                Form::Vector(_) => vec![self.vector(value)],
+                Form::Each(_) => self.each(value),
+            });
+            form.parts()
+                .iter()
+                .filter_map(|new| new.as_instruction())
+                .zip(parts)
+                .for_each(|(new, &part)| new.add_incoming(part, ends[&from]));
+        }
+    }
+
+    fn put_aside(&mut self, result: Value<'m>, array: Value<'m>) {
+        let size = self.builder.module().allocation_size(result.ty());
+        if result.ty().number_bits().is_some_and(|bits| u64::from(bits) == 8 * size) {
+            return self.builder.store(self.vector(result), array, 0);
+        }
+        (0..)
+            .zip(self.each(result))
+            .for_each(|(index, lane)| self.builder.store(lane, array, index * size.cast_signed()));
+    }
+
+    fn emit(&mut self, instruction: Instruction<'m>) {
+        let builder = self.builder;
+        let form = match self.slice.shape(instruction.value()) {
+            Shape::Step(_) => {
+                let first = builder
+                    .copy(instruction, Vec::from_iter(instruction.operands().map(|operand| self.first(operand))))
+                    .value();
+                self.check_shape(instruction, first);
+                Form::First(first)
+            }
+            Shape::Varying if instruction.can_be_widened() => {
+                Form::Vector(builder.widen(instruction, self.width, |operand| self.vector(operand)))
+            }
+            Shape::Varying => match dense_step(self.slice, instruction) {
+                Some(step) => Form::Vector(self.load_dense(instruction, step)),
+                None => Form::Each((0..self.width).map(|index| self.copy_for_lane(instruction, index)).collect()),
+            },
+        };
+        self.forms.insert(instruction.value(), form);
+    }
+
+    /// Loads everything from the lowest lane's element to the highest's, which is all within one object.
+    fn load_dense(&mut self, load: Instruction<'m>, step: i64) -> Value<'m> {
+        let (last, gap) = (self.width - 1, step.unsigned_abs() as usize);
+        let lowest = self.lane(load.operand(0), if step < 0 { last } else { 0 });
+        let whole = self.builder.widen_load(load, lowest, last * gap + 1);
+        if step == 1 {
+            whole
+        } else {
+            self.builder.pick_lanes(whole, (0..=last).map(|index| gap * if step < 0 { last - index } else { index }))
+        }
+    }
+
+    /// Goes on only if an instruction really has its shape in these lanes.
+    fn check_shape(&mut self, instruction: Instruction<'m>, first: Value<'m>) {
+        let builder = self.builder;
+        let bounded = self.slice.index_against_bound(instruction);
+        let (index, range) = match (bounded, widens(instruction)) {
+            (Some((index, is_signed)), _) => {
+                (index, Range { bits: index.ty().integer_bits().unwrap_or(64), is_signed })
+            }
+            (None, Some(range)) => (instruction.operand(0), range),
+            (None, None) => return,
+        };
+        let Some(step) = self.slice.shape(index).step().filter(|&step| step != 0) else { return };
+        let span = builder.context().i64(step.unsigned_abs() * (self.width as u64 - 1));
+        let mut conditions = vec![builder.compare(
+            Comparison::UnsignedAtLeast,
+            range.headroom(builder, self.first(index), step > 0),
+            span,
+        )];
+        if bounded.is_some() {
+            let last = self.copy_for_lane(instruction, self.width - 1);
+            let pairs = if instruction.is(Opcode::ICmp) {
+                vec![(first, last)]
+            } else {
+                vec![(first, self.first(index)), (last, self.lane(index, self.width - 1))]
+            };
+            conditions.extend(pairs.into_iter().map(|(found, hoped)| builder.compare(Comparison::Equal, found, hoped)));
+        }
+        builder.continue_if(builder.freeze(builder.all(conditions)), self.failed);
+    }
+
+    /// The first lane of a value that has a step.
+    fn first(&self, value: Value<'m>) -> Value<'m> {
+        self.forms.get(&value).map_or(value, |form| form.parts()[0])
+    }
+
+    fn each(&mut self, value: Value<'m>) -> Vec<Value<'m>> {
+        (0..self.width).map(|index| self.lane(value, index)).collect()
+    }
+
+    fn lane(&mut self, value: Value<'m>, index: usize) -> Value<'m> {
+        // An index is quicker to compute again, outside the inner loop, than to take out of a vector inside it.
+        let is_index = |found: &Instruction<'m>| {
+            found.is_pure()
+                && found.operands().all(|operand| !operand.ty().is_floating_point())
+                && !found.opcode().is_some_and(Opcode::is_division)
+        };
+        match (self.slice.shape(value), self.forms.get(&value), value.as_instruction().filter(is_index)) {
+            (Shape::Step(step), ..) if step == 0 || index == 0 => self.first(value),
+            (Shape::Step(step), ..) if value.ty().is_pointer() => {
+                self.builder.offset(self.first(value), step * index as i64)
+            }
+            (Shape::Step(step), ..) => self.builder.binary(
+                Opcode::Add,
+                self.first(value),
+                value.ty().constant((step * index as i64).cast_unsigned()),
+            ),
+            (_, Some(Form::Each(lanes)), _) => lanes[index],
+            (_, _, Some(instruction)) => self.copy_for_lane(instruction, index),
+            _ => self.builder.lane(self.first(value), index),
+        }
+    }
+
+    fn copy_for_lane(&mut self, instruction: Instruction<'m>, index: usize) -> Value<'m> {
+        let key = (instruction.value(), index, self.builder.block());
+        if let Some(&known) = self.recomputed.get(&key) {
+            return known;
+        }
+        let operands = Vec::from_iter(instruction.operands().map(|operand| self.lane(operand, index)));
+        *self.recomputed.entry(key).or_insert(self.builder.copy(instruction, operands).value())
+    }
+
+    fn vector(&mut self, value: Value<'m>) -> Value<'m> {
+        let builder = self.builder;
+        match (self.slice.shape(value), self.forms.get(&value)) {
+            (Shape::UNIFORM, _) => builder.splat(self.first(value), self.width),
+            (Shape::Step(step), _) => {
+                let steps = Vec::from_iter(
+                    (0..self.width as i64).map(|index| value.ty().constant((step * index).cast_unsigned())),
+                );
+                builder.binary(Opcode::Add, builder.splat(self.first(value), self.width), builder.vector(&steps))
+            }
+            (_, Some(Form::Vector(vector))) => *vector,
+            _ => builder.vector(&self.each(value)),
+        }
+    }
+}

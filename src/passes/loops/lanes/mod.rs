@@ -1,0 +1,88 @@
+//! Vectorises across work items, where each item runs an inner loop that cannot be vectorised along its own length.
+//!
+//! An inner loop that only reads memory is run for several items at once, one in each lane, and its results are put
+//! aside. The items then run one by one as before, each taking its results in the place of the loop. So every store,
+//! call and reduction keeps its order, and each lane does its item's operations in the item's order.
+//!
+//! The lanes must all take the same branches. Where that is only likely, as away from a border, it is checked, and a
+//! failed check runs some items the old way. That is always safe, since nothing has been written.
+
+mod cost;
+mod emit;
+mod slice;
+
+use self::emit::Results;
+use self::slice::Slice;
+use super::strips::{Counted, Strips, Unchanged};
+use crate::analysis::kernel::{Accesses, CallTree, Pairs};
+use crate::llvm::{Comparison, Loop, Opcode, Value};
+use crate::passes::{Pass, Remark};
+
+/// How many items run the old way after a failed check. It doubles for as long as the checks keep failing.
+const FIRST_RETREAT: u64 = 4;
+
+/// Whether a loop has one inside it that only reads, and is not known to be beyond us.
+pub(super) fn has_candidate(items: Loop<'_, '_>) -> bool {
+    items.parent().is_some() && items.is_innermost() && slice::only_reads(items)
+}
+
+pub(super) fn vectorise_all<'m>(tree: &CallTree<'m>, accesses: &Accesses<'_, 'm>, disjoint: &Pairs) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    for node in &tree.nodes {
+        let (mut plans, mut refusals) = (Vec::new(), Vec::new());
+        for items in node.loops.all().filter(|items| !items.is_innermost()) {
+            match Slice::of(tree, items, accesses, disjoint).and_then(|slice| Ok((cost::widths(tree, &slice)?, slice)))
+            {
+                Ok((widths, slice)) => plans.push((items, widths, slice)),
+                Err(reason) => refusals.extend(tree.is_shared_out(items).then_some((items, reason))),
+            }
+        }
+        // Of loops inside one another, the one that allows the most lanes is taken, and the outer one on a tie.
+        plans.sort_by_key(|(_, widths, _)| std::cmp::Reverse(widths[0]));
+        let mut taken: Vec<Loop<'_, 'm>> = Vec::new();
+        let overlaps = |taken: &[Loop<'_, 'm>], items: Loop<'_, 'm>| {
+            taken.iter().any(|other| other.contains(items.header()) || items.contains(other.header()))
+        };
+        plans.retain(|(items, ..)| !overlaps(&taken, *items) && (taken.push(*items), true).1);
+
+        for (items, reason) in refusals.into_iter().filter(|(items, _)| !overlaps(&taken, *items)) {
+            remarks.push(
+                Remark::declined(Pass::Lanes, format!("work items run one at a time: {reason}"))
+                    .at(items.header().terminator().location()),
+            );
+        }
+        let counted: Vec<_> =
+            plans.iter().filter_map(|(items, widths, slice)| Some((items.build_repeats()?, widths, slice))).collect();
+        for (repeats, widths, slice) in counted {
+            remarks.push(
+                Remark::applied(Pass::Lanes, format!("an inner loop runs for {} work items at once", widths[0]))
+                    .at(slice.location()),
+            );
+            vectorise(tree, &slice.counted, slice, repeats, widths);
+        }
+    }
+    remarks
+}
+
+/// Takes as many items as the widest of `widths` that fits, and the last few one at a time.
+fn vectorise<'m>(tree: &CallTree<'m>, counted: &Counted<'m>, slice: &Slice<'m>, repeats: Value<'m>, widths: &[usize]) {
+    let context = tree.module.context();
+    let narrowest = widths.iter().copied().min().unwrap_or(1) as u64;
+    let strips = Strips::new(tree.module, counted, repeats, narrowest, context.boolean(true));
+    let builder = &strips.builder;
+    let (retreat, one_at_a_time) = (builder.phi(context.integer(64)), builder.new_block());
+    retreat.add_incoming(context.i64(FIRST_RETREAT), strips.entry);
+
+    for &width in widths {
+        let (length, too_few) = (context.i64(width as u64), builder.new_block());
+        builder.continue_if(builder.compare(Comparison::UnsignedAtLeast, strips.left.value(), length), too_few);
+        let results: Results<'_, 'm> = emit::run_inner_loops(&strips, slice, width, one_at_a_time);
+        retreat.add_incoming(context.i64(FIRST_RETREAT), strips.run(length, &results));
+        builder.go_to(too_few);
+    }
+    builder.jump(one_at_a_time);
+    builder.go_to(one_at_a_time);
+    let length = builder.intrinsic("llvm.umin", &[retreat.value(), strips.left.value()]).value();
+    let further = builder.binary(Opcode::Or, builder.binary(Opcode::Add, length, length), context.i64(FIRST_RETREAT));
+    retreat.add_incoming(further, strips.run(length, &Unchanged));
+}

@@ -1,0 +1,301 @@
+//! Stops a team from forking once for each iteration of its `distribute` loop.
+//!
+//! The team's function gets a second version, in which each inner parallel region is plain serial code. A team of one
+//! thread runs that version as it is, and nothing can tell. A larger team shares the outer loop among its threads
+//! instead, if the regions are all of one length and nothing in them depends on which thread runs what.
+
+use crate::analysis::is_inexact_math;
+use crate::analysis::kernel::CallTree;
+use crate::llvm::{Attributes, Builder, Call, CallSite, Comparison, Function, Module, Opcode, Place, Type, Value};
+use crate::passes::{Pass, Remark};
+
+const FORK: &str = "__kmpc_fork_call";
+const SHARE_OUT: &str = "__kmpc_for_static_init_";
+/// The schedule of a `distribute` loop that names no chunk size.
+const DISTRIBUTE: u64 = 92;
+/// How many iterations each thread must have, so that the threads finish at about the same time.
+const ITERATIONS_PER_THREAD: u64 = 16;
+
+// The operands of the call that shares a loop out.
+const SCHEDULE: usize = 2;
+const IS_LAST: usize = 3;
+const LOWER: usize = 4;
+const UPPER: usize = 5;
+const STRIDE: usize = 6;
+
+/// What the runtime's functions do in a region of one thread: nothing, or give this.
+const ALONE: &[(&str, Option<u64>)] = &[
+    ("__kmpc_barrier", None),
+    ("__kmpc_end_reduce", None),
+    ("__kmpc_end_reduce_nowait", None),
+    ("__kmpc_for_static_fini", None),
+    ("__kmpc_push_num_threads", None),
+    ("__kmpc_reduce", Some(1)),
+    ("__kmpc_reduce_nowait", Some(1)),
+    ("omp_get_num_threads", Some(1)),
+    ("omp_get_thread_num", Some(0)),
+];
+
+/// Adds the serial version to a kernel's draft, if the kernel forks in a `distribute` loop. Says what it did.
+pub(super) fn add_serial_version(device: &Module, kernel: &str) -> Option<Remark> {
+    let tree = CallTree::named(device, kernel);
+    let team = tree
+        .nodes
+        .iter()
+        .find(|node| node.site.as_ref().is_some_and(|site| site.call.callee_name() == "__kmpc_fork_teams"))?;
+    let share_out = team
+        .function
+        .calls()
+        .find(|call| is_share_out(*call) && call.operand(SCHEDULE).as_unsigned() == Some(DISTRIBUTE))?;
+    let regions: Vec<_> = regions_of(team.function).collect();
+    // A combined construct forks in a loop too, but once, and gives the region the bounds of the team's whole share.
+    let is_combined =
+        |site: &CallSite<'_>| site.call.arguments().any(|argument| comes_from(argument, share_out.operand(UPPER)));
+    let first = regions
+        .iter()
+        .find(|site| team.loops.around(site.call.block()).is_some())
+        .filter(|_| !regions.iter().any(is_combined))?;
+    let location = first.call.location();
+
+    let is_quiet_before = team.function.instructions().all(|found| {
+        team.loops.dominates(*share_out, found) || found == *share_out || is_private_write(found) || !found.may_write()
+    });
+    let calls = || {
+        regions
+            .iter()
+            .flat_map(|site| site.callee.calls())
+            .chain(team.function.calls().filter(|call| call.callee_name() != FORK))
+    };
+    let team_reduces = team.function.calls().any(|call| call.callee_name().starts_with("__kmpc_reduce"));
+    if !is_quiet_before
+        || team_reduces
+        || !calls().all(can_run_alone)
+        || regions.iter().any(|site| tree.node(site.callee).is_none())
+    {
+        return Some(
+            Remark::declined(Pass::Forks, "a parallel region forks each time: it calls code that may tell")
+                .at(location),
+        );
+    }
+    let names_team_count = tree
+        .kernel()
+        .calls()
+        .any(|call| call.callee_name().starts_with("__kmpc_push_num_teams") && !call.operand(2).is_zero());
+    let may_spread = !names_team_count
+        && !calls().any(|call| {
+            call.callee_name().starts_with("omp_")
+                || call.callee_name().starts_with("__kmpc_reduce")
+                || call.callee_name() == "__kmpc_barrier"
+        })
+        && team.function.instructions().all(|found| {
+            team.loops.around(found.block()).is_some()
+                || is_private_write(found)
+                || !found.may_write()
+                || found.as_call().is_some_and(|call| is_team_work(call))
+        })
+        && regions.iter().all(|site| has_fixed_length(&tree, site.callee))
+        && !tree.instructions().any(|found| found.is_ordered());
+
+    let serial = serial_copy(device, team.function);
+    choose_version(device, share_out, serial, may_spread);
+    let message = if may_spread {
+        "the threads share out the outer loop instead"
+    } else {
+        "a team of one thread runs it in line"
+    };
+    Some(Remark::applied(Pass::Forks, format!("a parallel region no longer forks each time: {message}")).at(location))
+}
+
+fn regions_of(function: Function<'_>) -> impl Iterator<Item = CallSite<'_>> {
+    function.calls().filter(|call| call.callee_name() == FORK).filter_map(Call::site)
+}
+
+fn is_share_out(call: Call<'_>) -> bool {
+    call.callee_name().starts_with(SHARE_OUT) && call.argument_count() > STRIDE + 1
+}
+
+fn is_team_work(call: Call<'_>) -> bool {
+    is_share_out(call) || call.callee_name() == "__kmpc_for_static_fini"
+}
+
+fn is_private_write(instruction: crate::llvm::Instruction<'_>) -> bool {
+    instruction.as_call().is_some_and(|call| call.is_annotation())
+        || instruction.address().is_some_and(|address| address.without_offsets().is(Opcode::Alloca))
+}
+
+/// Whether a value is what was loaded from a slot, clamped or converted.
+fn comes_from<'m>(value: Value<'m>, slot: Value<'m>) -> bool {
+    let mut pending = vec![value];
+    (0..32).any(|_| {
+        let Some(next) = pending.pop().and_then(Value::as_instruction) else { return false };
+        pending.extend(
+            next.operands()
+                .filter(|operand| (next.is_pure() || next.is(Opcode::Phi)) && operand.as_instruction().is_some()),
+        );
+        next.is(Opcode::Load) && next.operand(0) == slot
+    })
+}
+
+fn can_run_alone(call: Call<'_>) -> bool {
+    let name = call.callee_name();
+    let is_plain = call.callee().is_some_and(Function::is_intrinsic)
+        || is_inexact_math(call)
+        || matches!(&*name, "sqrt" | "sqrtf" | "__kmpc_global_thread_num");
+    is_plain || is_share_out(call) || ALONE.iter().any(|(known, _)| *known == name)
+}
+
+/// Whether a region does the same amount of work in each iteration of the team's loop.
+fn has_fixed_length<'m>(tree: &CallTree<'m>, region: Function<'m>) -> bool {
+    fn is_fixed<'m>(tree: &CallTree<'m>, value: Value<'m>, depth: usize) -> bool {
+        let value = tree.resolve(value);
+        value.as_instruction().is_none_or(|found| {
+            depth < 16 && found.is_pure() && found.operands().all(|operand| is_fixed(tree, operand, depth + 1))
+        })
+    }
+    let bound = |call: Call<'m>| {
+        crate::offload::Write::last_before(tree.module, *call, call.operand(UPPER), 0, 1)
+            .map(|write| write.instruction.operand(0))
+    };
+    let loops = tree.node(region).into_iter().flat_map(|node| node.loops.all());
+    region
+        .calls()
+        .filter(|call| is_share_out(*call))
+        .all(|call| bound(call).is_some_and(|upper| is_fixed(tree, upper, 0)))
+        && loops.filter(|&inner| !tree.is_shared_out(inner)).all(|inner| {
+            inner.is_counted()
+                && inner
+                    .exits()
+                    .filter_map(|exit| exit.condition())
+                    .flat_map(Value::operands)
+                    .any(|bound| is_fixed(tree, bound, 0))
+        })
+}
+
+/// A copy of the team's function that calls serial copies of its regions, and takes one thread's part of the team's share.
+fn serial_copy<'m>(device: &'m Module, team: Function<'m>) -> Function<'m> {
+    let serial = super::draft::copy_tree(team, &format!("{}.serial", team.name()));
+    for call in Vec::from_iter(serial.calls()) {
+        let builder = device.before(*call);
+        match call.site().filter(|_| call.callee_name() == FORK) {
+            Some(site) => {
+                Vec::from_iter(site.callee.calls()).into_iter().for_each(|inner| run_alone(device, inner));
+                let thread_numbers = serial.parameters().take(2).map(|parameter| parameter.value());
+                builder.call_function(site.callee, &Vec::from_iter(thread_numbers.chain(call.arguments().skip(3))));
+                device.erase(*call);
+            }
+            None if is_share_out(call) => {
+                take_own_part(&device.before(call.next().expect("a call ends no block")), call)
+            }
+            None if is_team_work(call) => {}
+            None => run_alone(device, call),
+        }
+    }
+    serial.remove(Place::Function, "memory");
+    serial
+}
+
+/// Does in line what the runtime does in a region of one thread.
+fn run_alone<'m>(device: &'m Module, call: Call<'m>) {
+    if is_share_out(call) {
+        let (builder, ty) = (device.before(*call), bound_type(call));
+        let length = builder.binary(
+            Opcode::Sub,
+            builder.load(ty, call.operand(UPPER), 0),
+            builder.load(ty, call.operand(LOWER), 0),
+        );
+        builder.store(builder.binary(Opcode::Add, length, ty.constant(1)), call.operand(STRIDE), 0);
+        builder.store(builder.context().i32(1), call.operand(IS_LAST), 0);
+    } else if let Some((_, result)) = ALONE.iter().find(|(known, _)| *known == call.callee_name()) {
+        result.iter().for_each(|&number| call.replace_uses_with(call.ty().constant(number)));
+    } else {
+        return;
+    }
+    device.erase(*call);
+}
+
+fn bound_type(share_out: Call<'_>) -> Type<'_> {
+    share_out.operand(STRIDE + 1).ty()
+}
+
+/// The first iteration of a team's share, and how many it has.
+fn team_share<'m>(builder: &Builder<'m>, share_out: Call<'m>) -> (Value<'m>, Value<'m>) {
+    let ty = bound_type(share_out);
+    let (lower, upper) = (builder.load(ty, share_out.operand(LOWER), 0), builder.load(ty, share_out.operand(UPPER), 0));
+    let count = builder.binary(Opcode::Add, builder.binary(Opcode::Sub, upper, lower), ty.constant(1));
+    let is_before =
+        if share_out.callee_name().ends_with('u') { Comparison::UnsignedLess } else { Comparison::SignedLess };
+    (lower, builder.select(builder.compare(is_before, upper, lower), ty.zero(), count))
+}
+
+/// Narrows the team's share, which the runtime has just worked out, to this thread's part of it.
+fn take_own_part<'m>(builder: &Builder<'m>, share_out: Call<'m>) {
+    let (ty, word) = (bound_type(share_out), builder.context().integer(32));
+    let (lower, count) = team_share(builder, share_out);
+    let [thread, threads] = ["omp_get_thread_num", "omp_get_num_threads"]
+        .map(|name| builder.reinterpret(builder.call(name, word, &[]).value(), ty));
+    let (each, over) = (builder.binary(Opcode::UDiv, count, threads), builder.binary(Opcode::URem, count, threads));
+    let start_of = |thread| {
+        let earlier = builder.binary(
+            Opcode::Add,
+            builder.binary(Opcode::Mul, thread, each),
+            builder.intrinsic("llvm.umin", &[thread, over]).value(),
+        );
+        builder.binary(Opcode::Add, lower, earlier)
+    };
+    let next = builder.binary(Opcode::Add, thread, ty.constant(1));
+    builder.store(start_of(thread), share_out.operand(LOWER), 0);
+    builder.store(builder.binary(Opcode::Sub, start_of(next), ty.constant(1)), share_out.operand(UPPER), 0);
+    let is_last = builder.load(word, share_out.operand(IS_LAST), 0);
+    builder.store(
+        builder.select(builder.compare(Comparison::Equal, next, threads), is_last, word.zero()),
+        share_out.operand(IS_LAST),
+        0,
+    );
+}
+
+/// Makes the team run the serial version, once, if its share is long enough for the threads that it turns out to have.
+fn choose_version<'m>(device: &'m Module, share_out: Call<'m>, serial: Function<'m>, may_spread: bool) {
+    let (context, team) = (device.context(), share_out.function());
+    let (ident, thread) = (share_out.operand(0), share_out.operand(1));
+    let as_before = share_out.next().expect("a call ends no block").split_block();
+    let old_jump = share_out.block().terminator();
+    let builder = device.before(old_jump);
+    device.erase(old_jump);
+    builder.go_to(share_out.block());
+    let fork = |region: Function<'m>, arguments: &[Value<'m>]| {
+        let fixed = [ident, context.i32(arguments.len() as u32), region.value()];
+        builder.call_function(device.function(FORK).expect("the team forks"), &[&fixed, arguments].concat());
+    };
+
+    let count = builder.reinterpret(team_share(&builder, share_out).1, context.integer(64));
+    let has_enough_for = |threads| {
+        builder.compare(
+            Comparison::UnsignedAtLeast,
+            count,
+            builder.binary(Opcode::Mul, threads, context.i64(ITERATIONS_PER_THREAD)),
+        )
+    };
+    builder.continue_if(has_enough_for(context.i64(1)), as_before);
+    let slot = builder.stack_slot(context.integer(32));
+    fork(thread_counter(device, team), &[slot]);
+    let threads = builder.reinterpret(builder.load(context.integer(32), slot, 0), context.integer(64));
+    builder.continue_if(
+        if may_spread { has_enough_for(threads) } else { builder.compare(Comparison::Equal, threads, context.i64(1)) },
+        as_before,
+    );
+    builder.call("__kmpc_for_static_fini", context.void(), &[ident, thread]);
+    fork(serial, &Vec::from_iter(team.parameters().skip(2).map(|parameter| parameter.value())));
+    builder.leave();
+}
+
+/// A parallel region that stores how many threads it has. The runtime has no other way to say so beforehand.
+fn thread_counter<'m>(device: &'m Module, team: Function<'m>) -> Function<'m> {
+    let context = device.context();
+    let counter = device.add_procedure(&format!("{}.count_threads", team.name()), &[context.pointer(); 3]);
+    let builder = device.at_start(counter);
+    let [thread, threads] =
+        ["omp_get_thread_num", "omp_get_num_threads"].map(|name| builder.call(name, context.integer(32), &[]).value());
+    let (shared, own) = (counter.parameter(2).expect("it has three").value(), builder.stack_slot(threads.ty()));
+    builder.store(threads, builder.select(builder.compare(Comparison::Equal, thread, context.i32(0)), shared, own), 0);
+    counter
+}
