@@ -48,7 +48,7 @@ const TAKES_A_VALUE: &[&str] = &[
 
 const FULL_LTO: &[&str] = &["-flto=full", "-foffload-lto=full"];
 /// Vectorising and unrolling wait for the link, when more is known.
-const HOLD_BACK: &[&str] = &["-mllvm", "-opt-disable=loop-vectorize,slp-vectorizer,loop-unroll"];
+const HOLD_BACK: &[&str] = &["-mllvm", "-opt-disable=loop-vectorize,slp-vectorizer,vector-combine,loop-unroll"];
 /// Naming a format for optimisation records makes clang keep source lines in the IR, and put none in the program.
 const TRACK_LINES: &[&str] = &["-Xclang", "-opt-record-format", "-Xclang", "yaml"];
 

@@ -148,6 +148,13 @@ impl<'m> Instruction<'m> {
             .then(|| unsafe { hetlinkIndexScale(self.raw, operand as u32) })
     }
 
+    /// Which member this reads or sets, if it is an `extractvalue` or `insertvalue` that goes one level deep.
+    pub fn member_index(self) -> Option<usize> {
+        let is_shallow = (self.is(Opcode::ExtractValue) || self.is(Opcode::InsertValue))
+            && unsafe { LLVMGetNumIndices(self.raw) } == 1;
+        is_shallow.then(|| unsafe { *LLVMGetIndices(self.raw) } as usize)
+    }
+
     /// Whether this is an addition, or an `or` of numbers that share no bit.
     pub fn is_addition(self) -> bool {
         self.is(Opcode::Add) || (self.is(Opcode::Or) && unsafe { LLVMGetIsDisjoint(self.raw) } != 0)

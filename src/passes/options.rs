@@ -34,7 +34,7 @@ pub enum Pass {
     Rows,
     /// Vectorise inner loops across work items, on a CPU
     Lanes,
-    /// Unroll the loops that gain from it
+    /// Unroll a GPU's loops to keep more loads in flight
     Unroll,
     /// Remove kernels that nothing can launch
     DeadKernels,

@@ -139,11 +139,14 @@ impl<'m> Evaluator<'m> {
             (Some(Opcode::Phi), _) => value.operands().map(|incoming| self.value(incoming, path)).collect(),
             (Some(Opcode::Select), _) => self.select(value, path),
             (Some(Opcode::Freeze), _) => self.value(value.operand(0), path).guess(),
+            (Some(Opcode::ExtractValue), Some(read)) => {
+                read.member_index().map_or_else(Values::unknown, |index| self.member(read.operand(0), index, path))
+            }
             (_, Some(load)) if load.is_plain_load() => self.load_instruction(load, path),
             (_, Some(instruction)) if instruction.is_pure() => self.compute(instruction, path),
             _ => match value.as_call() {
                 Some(call) if Object::is_returned_by(call) => object(path),
-                Some(call) => self.result(call, path).unwrap_or_else(Values::unknown),
+                Some(call) => self.result(call, path, Self::value),
                 None => Values::unknown(),
             },
         }
@@ -195,9 +198,29 @@ impl<'m> Evaluator<'m> {
         results
     }
 
-    fn result(&mut self, call: Call<'m>, path: &CallPath<'m>) -> Option<Values<'m>> {
-        let (callee, inner) = (call.callee().filter(|callee| callee.is_final())?, path.entering(call)?);
+    /// One member of a small struct, which a function returns in registers.
+    fn member(&mut self, whole: Value<'m>, index: usize, path: &CallPath<'m>) -> Values<'m> {
+        let set_member =
+            whole.as_instruction().filter(|found| found.is(Opcode::InsertValue)).and_then(Instruction::member_index);
+        match (set_member, whole.as_call()) {
+            (Some(set), _) if set == index => self.value(whole.operand(1), path),
+            (Some(_), _) => self.member(whole.operand(0), index, path),
+            (_, Some(call)) => self.result(call, path, |this, returned, path| this.member(returned, index, path)),
+            _ => whole.elements().nth(index).map_or_else(Values::unknown, |member| self.value(member, path)),
+        }
+    }
+
+    /// What `evaluate` makes of each value that a call may return.
+    fn result(
+        &mut self,
+        call: Call<'m>,
+        path: &CallPath<'m>,
+        evaluate: impl Fn(&mut Self, Value<'m>, &CallPath<'m>) -> Values<'m>,
+    ) -> Values<'m> {
+        let Some((callee, inner)) = call.callee().filter(|callee| callee.is_final()).zip(path.entering(call)) else {
+            return Values::unknown();
+        };
         let returns = callee.blocks().map(|block| block.terminator()).filter(|last| last.is(Opcode::Ret));
-        Some(returns.map(|last| self.value(last.operand(0), &inner)).collect())
+        returns.map(|last| evaluate(self, last.operand(0), &inner)).collect()
     }
 }
