@@ -16,7 +16,7 @@ const SIMPLIFY: &str = "sroa,early-cse<memssa>,sccp,instcombine<no-verify-fixpoi
     loop-mssa(loop-instsimplify,loop-simplifycfg,licm),gvn,instcombine<no-verify-fixpoint>,\
     loop(indvars,loop-deletion),simplifycfg";
 const FINISH: &str =
-    "loop(loop-unroll-full),sroa,gvn,instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),adce,simplifycfg";
+    "loop(loop-unroll-full),sroa,mldst-motion,gvn,instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),adce,simplifycfg";
 
 /// A clone's name follows from its facts, so it does not change with the rest of the program.
 pub(super) fn name_for(kernel: &str, facts: &Facts) -> String {

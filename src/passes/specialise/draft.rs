@@ -1,6 +1,6 @@
 //! Makes a private copy of a kernel, in which each input can be traced to its uses.
 
-use super::{captures, forks, unroll};
+use super::{captures, forks, stores, unroll};
 use crate::analysis::kernel::{CallTree, Summary};
 use crate::llvm::{self, Attributes, Call, CallSite, Function, Linkage, Module, Opcode, Place};
 use crate::module::Devices;
@@ -64,14 +64,15 @@ impl Draft {
         let name = name_for(kernel);
         copy_tree(original, &name);
         tidy(device, &name)?;
-        let may_serialise = options.allows(Pass::Forks) && !Target::of(device).is_gpu();
+        let is_cpu = !Target::of(device).is_gpu();
+        let may_serialise = is_cpu && options.allows(Pass::Forks);
         let remarks = Vec::from_iter(may_serialise.then(|| forks::add_serial_version(device, &name)).flatten());
         let has_serial_version = remarks.iter().any(|remark| remark.applied);
         if has_serial_version {
             tidy(device, &name)?;
         }
         for function in CallTree::names(device, &name) {
-            if captures::separate_bounds(device, &function) {
+            if is_cpu && (captures::separate_bounds(device, &function) | stores::separate(device, &function)) {
                 device.run_function_passes(&function, TIDY)?;
             }
         }

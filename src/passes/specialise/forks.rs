@@ -240,7 +240,8 @@ fn take_own_part<'m>(builder: &Builder<'m>, share_out: Call<'m>) {
             builder.binary(Opcode::Mul, thread, each),
             builder.intrinsic("llvm.umin", &[thread, over]).value(),
         );
-        builder.binary(Opcode::Add, lower, earlier)
+        // Frozen, so that the loop's length is not taken for a division that might trap.
+        builder.freeze(builder.binary(Opcode::Add, lower, earlier))
     };
     let next = builder.binary(Opcode::Add, thread, ty.constant(1));
     builder.store(start_of(thread), share_out.operand(LOWER), 0);

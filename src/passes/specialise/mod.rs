@@ -19,6 +19,7 @@ mod noalias;
 mod plan;
 mod readonly;
 mod rounding;
+mod stores;
 mod unroll;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -23,7 +23,10 @@ pub(super) fn unroll(device: &mut Module, clone: &str) -> Vec<Remark> {
         let mut chosen = None;
         let is_unrolled = device.unroll(|device| {
             let (header, count) = next(&CallTree::named(device, clone), refused)?;
-            chosen = Some(Remark::applied(Pass::Unroll, format!("a loop is unrolled {count} times")).at(header.terminator().location()));
+            chosen = Some(
+                Remark::applied(Pass::Unroll, format!("a loop is unrolled {count} times"))
+                    .at(header.terminator().location()),
+            );
             Some((header, count))
         });
         match chosen {
@@ -37,7 +40,8 @@ pub(super) fn unroll(device: &mut Module, clone: &str) -> Vec<Remark> {
 /// The next loop to unroll, by its header, and how many times. As many as LLVM has refused are passed over.
 fn next<'m>(tree: &CallTree<'m>, refused: usize) -> Option<(Block<'m>, u32)> {
     let loops = tree.nodes.iter().filter(|_| tree.target.is_gpu()).flat_map(|node| node.loops.all());
-    let open = loops.filter(|&found| found.blocks().count() == 1 && !found.has_unroll_hint() && !tree.is_shared_out(found));
+    let open =
+        loops.filter(|&found| found.blocks().count() == 1 && !found.has_unroll_hint() && !tree.is_shared_out(found));
     open.filter_map(|found| Some((found.header(), count(found)?))).nth(refused)
 }
 
@@ -47,8 +51,11 @@ fn count(inner: Loop<'_, '_>) -> Option<u32> {
         base.as_parameter().is_some() || base.is(Opcode::Load)
     };
     let loads = inner.instructions().filter(|found| found.is_plain_load()).filter(is_of_buffer).count();
-    let only_reads = inner.instructions().all(|found| !found.may_write() && found.as_call().is_none_or(|call| !call.is_convergent()));
+    let only_reads = inner
+        .instructions()
+        .all(|found| !found.may_write() && found.as_call().is_none_or(|call| !call.is_convergent()));
     let count = (LOADS_IN_FLIGHT / loads.max(1)).next_power_of_two() as u32;
     let is_long = inner.trip_count().is_none_or(|trips| trips >= 2 * count);
-    (only_reads && is_long && loads > 0 && count > USUAL_COUNT && inner.instructions().count() <= MAX_LOOP_SIZE).then_some(count)
+    (only_reads && is_long && loads > 0 && count > USUAL_COUNT && inner.instructions().count() <= MAX_LOOP_SIZE)
+        .then_some(count)
 }

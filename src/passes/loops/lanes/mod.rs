@@ -34,7 +34,7 @@ pub(super) fn vectorise_all<'m>(tree: &CallTree<'m>, accesses: &Accesses<'_, 'm>
             match Slice::of(tree, items, accesses, disjoint).and_then(|slice| Ok((cost::widths(tree, &slice)?, slice)))
             {
                 Ok((widths, slice)) => plans.push((items, widths, slice)),
-                Err(reason) => refusals.extend(tree.is_shared_out(items).then_some((items, reason))),
+                Err(reason) => refusals.extend((tree.is_shared_out(items) && !forks(items)).then_some((items, reason))),
             }
         }
         // Of loops inside one another, the one that allows the most lanes is taken, and the outer one on a tie.
@@ -85,4 +85,9 @@ fn vectorise<'m>(tree: &CallTree<'m>, counted: &Counted<'m>, slice: &Slice<'m>, 
     let length = builder.intrinsic("llvm.umin", &[retreat.value(), strips.left.value()]).value();
     let further = builder.binary(Opcode::Or, builder.binary(Opcode::Add, length, length), context.i64(FIRST_RETREAT));
     retreat.add_incoming(further, strips.run(length, &Unchanged));
+}
+
+/// Whether a loop only hands its work to a parallel region, and so has no work items of its own.
+fn forks(items: Loop<'_, '_>) -> bool {
+    items.instructions().filter_map(|found| found.as_call()?.site()).any(|site| site.is_callback())
 }
