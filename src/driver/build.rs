@@ -143,6 +143,9 @@ impl<'a> Build<'a> {
         }
         self.saver.save(&module, options);
         let report = run(&mut module)?;
+        if report.kernels.is_empty() {
+            self.decline("no kernel is in the code that hetlink can see");
+        }
         self.report.get_or_insert_default().append(report);
         Ok(module)
     }

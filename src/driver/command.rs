@@ -93,19 +93,26 @@ impl Command {
         let is_cuda_or_hip = is_hip || has_source("cuda", ".cu");
         let is_openmp = (has("-fopenmp") || has("-fopenmp=libomp")) && last_starting(NAMES_A_DEVICE).is_some();
         let is_relocatable = is_on("-fgpu-rdc", "-fno-gpu-rdc").or(is_on("-fcuda-rdc", "-fno-cuda-rdc")) == Some(true);
-        let is_new_driver =
-            is_on("--offload-new-driver", "--no-offload-new-driver").unwrap_or(!is_hip && !has("--hip-link"));
+        let links = !has("-c");
+        // To link relocatable HIP, clang's old driver writes a file of its own, so only it can run such a command.
+        // The new driver can stand in for it, unless there are objects in the old one's format.
+        let has_objects = words.iter().any(|word| word.ends_with(".o") || word.ends_with(".a"));
+        let is_new_driver = is_on("--offload-new-driver", "--no-offload-new-driver").unwrap_or(if is_hip {
+            is_relocatable && links && !has_objects
+        } else {
+            !has("--hip-link")
+        });
         let strategy = match () {
             () if MAKES_NO_OBJECT.iter().any(|flag| has(flag)) || last_starting(&["-print-", "--print-"]).is_some() => {
                 Strategy::Untouched
             }
             () if has("--hipstdpar") => Strategy::Stdpar,
             () if is_relocatable && is_new_driver => Strategy::AtLink,
+            () if is_relocatable && links => Strategy::Untouched,
             () if is_cuda_or_hip => Strategy::AtCompile,
             () if is_openmp || has("--offload-link") => Strategy::AtLink,
             () => Strategy::Untouched,
         };
-        let links = !has("-c");
         Self {
             strategy,
             links,
@@ -130,7 +137,7 @@ impl Command {
             (is_at_link && (self.links || !self.is_unoptimised), FULL_LTO),
             (is_at_link && !self.links && !self.is_unoptimised, HOLD_BACK),
             (is_at_link && self.links && !self.names_lld, &["-fuse-ld=lld"]),
-            (is_at_link && self.links && !self.is_openmp, &["--offload-link"]),
+            (is_at_link && self.links && !self.is_openmp, &["--offload-link", "--offload-new-driver"]),
         ];
         let ours: Vec<_> =
             groups.into_iter().filter(|(is_needed, _)| *is_needed).flat_map(|(_, flags)| flags).collect();
@@ -192,6 +199,7 @@ mod tests {
             "-E a.cu",
             "-S -fopenmp --offload-arch=sm_90 a.c",
             "a.o -lcudart",
+            "-fgpu-rdc --hip-link a.o",
         ] {
             assert_eq!(strategy(command), Strategy::Untouched, "{command}");
         }
@@ -203,7 +211,8 @@ mod tests {
             "-fopenmp -fopenmp-targets=x86_64-pc-linux-gnu a.o",
             "-fgpu-rdc -c a.cu",
             "-fgpu-rdc a.o",
-            "-fgpu-rdc --offload-new-driver a.hip",
+            "-fgpu-rdc a.hip",
+            "-fgpu-rdc --offload-new-driver -c a.hip",
         ] {
             assert_eq!(strategy(command), Strategy::AtLink, "{command}");
         }

@@ -33,7 +33,7 @@ struct Dump {
 
 pub(super) fn link(build: &mut Build<'_>, job: &Job) -> Result<ExitStatus, Error> {
     job.values("--linker-path=").try_for_each(|linker| toolchain::check_linker(Path::new(linker)))?;
-    let job = with_device_flags(job);
+    let job = with_one_sanitizer_runtime(with_device_flags(job), build.scratch.path())?;
     if build.command.is_unoptimised {
         return build.run_plainly(&job);
     }
@@ -78,8 +78,7 @@ fn with_device_flags(job: &Job) -> Job {
     let mut ours: Vec<OsString> = vec!["-z".into(), "nostart-stop-gc".into()];
     for triple in device_triples(job) {
         let flag = |value: &OsStr| OsString::from_iter([format!("--device-compiler={triple}=").as_ref(), value]);
-        let is_gpu = triple.starts_with("nvptx") || triple.starts_with("amdgcn");
-        if !is_gpu {
+        if !is_gpu(&triple) {
             ours.push(flag("-fuse-ld=lld".as_ref()));
         }
         if job.values(&format!("--device-compiler={triple}=-O")).next().is_none() {
@@ -93,6 +92,30 @@ fn with_device_flags(job: &Job) -> Job {
         }
     }
     Job { program: job.program.clone(), arguments: [&job.arguments[..], &ours].concat() }
+}
+
+/// The wrapper links every archive into a CPU device's image too, and a second copy of a sanitizer's runtime cannot
+/// start. A linker script hides the archive from the wrapper, and the image then uses the program's own copy.
+fn with_one_sanitizer_runtime(mut job: Job, folder: &Path) -> Result<Job, Error> {
+    let is_runtime = |name: &str| {
+        name.starts_with("libclang_rt.") && name.contains("san") && !name.contains("_static") && name.ends_with(".a")
+    };
+    let mut has_runtime = false;
+    for argument in &mut job.arguments {
+        if let Some(name) = Path::new(argument).file_name().and_then(OsStr::to_str).filter(|name| is_runtime(name)) {
+            let script = folder.join(name).with_extension("script");
+            fs::write(&script, [b"INPUT(\"", argument.as_encoded_bytes(), b"\")"].concat())?;
+            (*argument, has_runtime) = (script.into(), true);
+        }
+    }
+    let on_cpus = device_triples(&job).into_iter().filter(|triple| has_runtime && !is_gpu(triple));
+    job.arguments
+        .extend(on_cpus.map(|triple| format!("--device-linker={triple}=--unresolved-symbols=ignore-all").into()));
+    Ok(job)
+}
+
+fn is_gpu(triple: &str) -> bool {
+    triple.starts_with("nvptx") || triple.starts_with("amdgcn")
 }
 
 fn with_plugin(job: &Job, plugin: &Path) -> Job {

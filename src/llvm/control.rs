@@ -52,6 +52,21 @@ impl<'m> Instruction<'m> {
         unsafe { LLVMAddIncoming(self.raw, &mut value.raw, &mut block.raw, 1) }
     }
 
+    /// Where a branch or a switch goes, each with the value of its condition that leads there. The last has no value,
+    /// and is for all the rest.
+    pub fn cases(self) -> Vec<(Option<Value<'m>>, Block<'m>)> {
+        let mut cases: Vec<_> = self.block().successors().map(|next| (None, next)).collect();
+        if self.is(Opcode::Switch) {
+            (1..).zip(&mut cases[1..]).for_each(|(index, case)| {
+                case.0 = Some(Value::new(unsafe { LLVMGetSwitchCaseValue(self.raw, index) }))
+            });
+            cases.rotate_left(1);
+        } else if let [yes, _] = &mut cases[..] {
+            yes.0 = self.condition().map(|condition| condition.ty().constant(1));
+        }
+        cases
+    }
+
     /// Moves this and all that follows to a new block, which the old one then jumps to.
     pub fn split_block(self) -> Block<'m> {
         assert!(!self.is(Opcode::Phi) && self.block().terminator().block() == self.block());

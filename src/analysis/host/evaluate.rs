@@ -181,6 +181,7 @@ impl<'m> Evaluator<'m> {
         for operand in instruction.operands() {
             let values =
                 if operand.is_constant() { Values::one(Known::Constant(operand)) } else { self.value(operand, path) };
+            let values = values.without_starting_zero();
             results.include(Values::computed_from(&values));
             results.has_unknown |= values.constants().count() < values.known.len();
             combinations = combinations

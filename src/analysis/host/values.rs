@@ -72,6 +72,14 @@ impl<'m> Values<'m> {
         }
     }
 
+    /// Drops a zero from a guess that has other values: it is only how a variable starts out.
+    pub(super) fn without_starting_zero(mut self) -> Self {
+        if !self.is_complete() && (self.known.len() > 1 || self.has_unknown) {
+            self.known.retain(|known| !matches!(known, Known::Constant(constant) if constant.is_zero() && constant.ty().integer_bits() != Some(1)));
+        }
+        self
+    }
+
     pub(super) fn constants(&self) -> impl Iterator<Item = Value<'m>> {
         self.known.iter().filter_map(|known| match known {
             Known::Constant(constant) => Some(*constant),

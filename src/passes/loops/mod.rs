@@ -16,7 +16,7 @@ const CANONICAL: &str = "loop-simplify,lcssa";
 const AFTER_ROWS: &str = "simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
     loop-mssa(licm,simple-loop-unswitch<nontrivial>),gvn,simplifycfg,instcombine<no-verify-fixpoint>,loop(indvars),simplifycfg";
 const AFTER_LANES: &str =
-    "simplifycfg,adce,early-cse<memssa>,loop-mssa(licm),instcombine<no-verify-fixpoint>,simplifycfg";
+    "sroa,simplifycfg,adce,early-cse<memssa>,loop-mssa(licm),instcombine<no-verify-fixpoint>,simplifycfg";
 
 /// Whether a kernel has a division that [`reshape`] would take out of a loop.
 pub(super) fn has_rows(tree: &CallTree<'_>, options: &Options) -> bool {

@@ -20,6 +20,8 @@ const SHORTEST_ROW: u64 = 8;
 /// How many instructions a loop may have, since it is copied, and how many comparisons may cut its rows.
 const MAX_SIZE: usize = 2_000;
 const MAX_COMPARISONS: usize = 8;
+/// In a loop with more instructions than this, a division is a small part of the work.
+const SMALL_SIZE: usize = 150;
 
 const COUNTS_UP: Shape = Shape::Step(1);
 
@@ -60,7 +62,10 @@ pub(super) fn split_all(tree: &CallTree<'_>) -> Vec<Remark> {
 impl<'m> Rows<'m> {
     pub fn find(tree: &CallTree<'m>, items: Loop<'_, 'm>) -> Option<Self> {
         let is_own = |found: &Instruction<'m>| tree.loop_around(*found) == Some(items);
-        items.instructions().filter(is_own).find(|found| found.opcode().is_some_and(Opcode::is_division))?;
+        items
+            .instructions()
+            .filter(is_own)
+            .find(|&found| found.opcode().is_some_and(Opcode::is_division) || cuts_at_power_of_two(found).is_some())?;
         let counted = Counted::of(items).filter(|_| items.instructions().count() <= MAX_SIZE)?;
         let mut rows = Self { counted, shapes: HashMap::new(), patterned: Vec::new() };
         let (last_test, mut comparisons) = (rows.counted.latch.terminator().condition(), 0);
@@ -79,7 +84,16 @@ impl<'m> Rows<'m> {
             rows.shapes.insert(instruction.value(), shape);
             rows.patterned.extend((shape != Shape::Varying).then_some(instruction));
         }
-        rows.patterned.iter().any(|&found| rows.ends_rows(found)).then_some(rows)
+        let cuts: Vec<_> = rows
+            .patterned
+            .iter()
+            .filter(|&&found| rows.ends_rows(found) || rows.power_of_two(found).is_some())
+            .collect();
+        // Rows save the divisions, and let the items be vectorised unless they have inner loops that write.
+        let saves_much =
+            items.instructions().count() <= SMALL_SIZE && cuts.iter().any(|cut| !cut.operand(1).is_constant());
+        let may_vectorise = items.instructions().filter(|found| !is_own(found)).all(|found| !found.may_write());
+        (!cuts.is_empty() && (saves_much || may_vectorise)).then_some(rows)
     }
 
     fn shape(&self, value: Value<'m>) -> Shape {
@@ -95,6 +109,9 @@ impl<'m> Rows<'m> {
             }
             Some(Opcode::URem | Opcode::SRem) if self.ends_rows(instruction) => COUNTS_UP,
             _ if self.ends_rows(instruction) => Shape::UNIFORM,
+            _ if self.power_of_two(instruction).is_some() => {
+                self.power_of_two(instruction).map_or(Shape::Varying, |(_, shape)| shape)
+            }
             _ if widens(instruction).is_some()
                 && ![Shape::UNIFORM, COUNTS_UP].contains(&self.shape(instruction.operand(0))) =>
             {
@@ -116,6 +133,10 @@ impl<'m> Rows<'m> {
             && self.shape(instruction.operand(0)) == COUNTS_UP
             && self.shape(instruction.operand(1)) == Shape::UNIFORM
             && instruction.operand(1).as_signed().is_none_or(|divisor| divisor >= SHORTEST_ROW.cast_signed())
+    }
+
+    fn power_of_two(&self, instruction: Instruction<'m>) -> Option<(Range, Shape)> {
+        cuts_at_power_of_two(instruction).filter(|_| self.shape(instruction.operand(0)) == COUNTS_UP)
     }
 
     /// The operands of a comparison between an integer that counts up and one that is fixed.
@@ -149,6 +170,22 @@ impl<'m> Rows<'m> {
         }
         strips.run(builder.binary(Opcode::Add, more, one), &row);
     }
+}
+
+/// If this is a division by a power of two, as LLVM writes one, the low bits that it parts from the rest, and what the
+/// result does while those bits count up.
+fn cuts_at_power_of_two(instruction: Instruction<'_>) -> Option<(Range, Shape)> {
+    let (bits, shape) = match instruction.opcode()? {
+        Opcode::LShr | Opcode::AShr => (instruction.operand(1).as_unsigned()?.try_into().ok()?, Shape::UNIFORM),
+        Opcode::And => match instruction.operand(1).as_unsigned()? {
+            mask if mask & 1 == 0 => (mask.trailing_zeros(), Shape::UNIFORM),
+            mask => (mask.trailing_ones(), COUNTS_UP),
+        },
+        _ => return None,
+    };
+    let is_long =
+        (SHORTEST_ROW.ilog2() + 2..31).contains(&bits) && instruction.ty().integer_bits().is_some_and(|all| bits < all);
+    is_long.then_some((Range { bits, is_signed: false }, shape))
 }
 
 /// One row, with what each patterned value is for its first item.
@@ -186,7 +223,8 @@ impl<'m> Row<'_, 'm> {
                 .intrinsic("llvm.usub.sat", &[builder.binary(Opcode::Sub, bound, counter), bound.ty().constant(1)]);
             return vec![until_bound.value(), range(counter, comparison.is_signed()).headroom(builder, counter, true)];
         }
-        let range = widens(instruction).filter(|_| self.rows.shape(instruction.operand(0)) == COUNTS_UP);
+        let range = self.rows.power_of_two(instruction).map(|(range, _)| range).or(widens(instruction));
+        let range = range.filter(|_| self.rows.shape(instruction.operand(0)) == COUNTS_UP);
         Vec::from_iter(range.map(|range| range.headroom(builder, self.firsts.of(instruction.operand(0)), true)))
     }
 }

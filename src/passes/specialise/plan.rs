@@ -13,7 +13,7 @@ use crate::passes::{Options, Pass, Remark};
 
 /// How many clones with constants one kernel may have, and how many instructions between them.
 const MAX_CLONES: usize = 6;
-const MAX_CLONED_SIZE: usize = 24_000;
+const MAX_CLONED_SIZE: usize = 8_000;
 
 /// What is to be done at each launch of one kernel.
 pub(super) struct KernelPlan {

@@ -39,7 +39,7 @@ pub(super) fn widths<'m>(tree: &CallTree<'m>, slice: &Slice<'m>) -> Result<Vec<u
     let carried = count(&|phi| {
         phi.is(Opcode::Phi)
             && !slice.counters.contains(&phi)
-            && tree.loop_around(phi).is_some_and(|inner| inner.is_innermost())
+            && tree.loop_around(phi).is_some_and(|inner| inner.is_innermost() && inner.header() == phi.block())
     });
     let scattered = count(&|load| load.is(Opcode::Load) && dense_step(slice, load).is_none());
     let floating = count(&|found| found.ty().is_floating_point() && found.can_be_widened());
@@ -61,6 +61,8 @@ pub(super) fn widths<'m>(tree: &CallTree<'m>, slice: &Slice<'m>) -> Result<Vec<u
             as usize;
     let registers = 1 << (SPARE_REGISTERS / (carried + 1)).clamp(1, REGISTERS_PER_VALUE).ilog2();
     let mut widths = match scattered {
+        // More lanes would wait longer for the slowest.
+        0 if !slice.masked.is_empty() => vec![(2 * per_register).min(MAX_LANES)],
         0 => vec![(per_register * registers).min(MAX_LANES), per_register.min(LANES_WHEN_SCATTERED)],
         _ => vec![LANES_WHEN_SCATTERED],
     };

@@ -65,41 +65,46 @@ pub(super) fn run_inner_loops<'a, 'm>(
     let (mut ends, mut phis) = (HashMap::new(), Vec::new());
     for &block in &slice.blocks {
         builder.go_to(new[&block]);
-        let own_phis = Vec::from_iter(block.phis().filter(|&phi| slice.contains(phi) && block != slice.counted.header));
-        own_phis.iter().for_each(|&phi| lanes.start_phi(phi));
-        own_phis
-            .iter()
-            .filter_map(|phi| Some((phi, arrays.get(phi)?)))
-            .for_each(|(phi, &array)| lanes.put_aside(phi.value(), array));
-        phis.extend(own_phis);
+        let masked = slice.masked.iter().find(|masked| masked.contains(block) || slice.exits[&masked.header] == block);
+        match masked {
+            Some(masked) if masked.contains(block) => {
+                // The other blocks of a masked loop are never reached.
+                if masked.header == block {
+                    lanes.run_masked(masked, slice.exits[&block]);
+                }
+                builder.jump(if masked.header == block { new[&slice.exits[&block]] } else { done });
+                continue;
+            }
+            Some(_) => {}
+            None if block == slice.counted.header => {}
+            None => phis.extend(lanes.needed_phis(block).into_iter().inspect(|&phi| lanes.start_phi(phi))),
+        }
         block
-            .instructions()
-            .filter(|&found| slice.contains(found) && !found.is(Opcode::Phi))
-            .for_each(|found| lanes.emit(found));
+            .phis()
+            .filter_map(|phi| Some((phi, arrays.get(&phi)?)))
+            .for_each(|(phi, &array)| lanes.put_aside(phi.value(), array));
+        lanes.emit_block(block, None);
 
         let target = |next: Block<'m>| if slice.goes_on_to(next) { new[&next] } else { done };
-        ends.insert(block, builder.block());
-        if slice.condition(block).is_some() {
+        if let Some(agreed) = slice.condition(block).map(|condition| lanes.agreed(condition)) {
             let operand = |old: Value<'m>| {
-                block
-                    .successors()
-                    .find(|next| next.value() == old)
-                    .map_or_else(|| lanes.first(old), |next| target(next).value())
+                block.successors().find(|next| next.value() == old).map_or(agreed, |next| target(next).value())
             };
             builder.copy(block.terminator(), Vec::from_iter(block.terminator().operands().map(operand)));
         } else {
             builder.jump(block.successors().next().map_or(done, target));
         }
+        ends.insert(block, builder.block());
     }
     phis.into_iter().for_each(|phi| lanes.finish_phi(phi, &ends));
     builder.go_to(done);
     Results { slice, arrays }
 }
 
-struct Lanes<'a, 'm> {
-    builder: &'a Builder<'m>,
+pub(super) struct Lanes<'a, 'm> {
+    pub builder: &'a Builder<'m>,
     slice: &'a Slice<'m>,
-    width: usize,
+    pub width: usize,
     failed: Block<'m>,
     forms: HashMap<Value<'m>, Form<'m>>,
     /// Single lanes that were computed on their own, by the block that has them.
@@ -107,7 +112,28 @@ struct Lanes<'a, 'm> {
 }
 
 impl<'m> Lanes<'_, 'm> {
-    fn start_phi(&mut self, phi: Instruction<'m>) {
+    pub fn needed_phis(&self, block: Block<'m>) -> Vec<Instruction<'m>> {
+        block.phis().filter(|&phi| self.slice.contains(phi)).collect()
+    }
+
+    pub fn set_vector(&mut self, instruction: Instruction<'m>, vector: Value<'m>) {
+        self.forms.insert(instruction.value(), Form::Vector(vector));
+    }
+
+    /// The one value of a condition. If the lanes may differ in it, that is checked.
+    fn agreed(&mut self, condition: Value<'m>) -> Value<'m> {
+        if self.slice.shape(condition) == Shape::UNIFORM {
+            return self.first(condition);
+        }
+        let (builder, lanes) = (self.builder, self.vector(condition));
+        let first = builder.lane(lanes, 0);
+        let differs = builder
+            .any_lane(builder.compare(Comparison::NotEqual, lanes, builder.splat(first, self.width)), self.width);
+        builder.continue_if(builder.compare(Comparison::Equal, differs, differs.ty().zero()), self.failed);
+        first
+    }
+
+    pub fn start_phi(&mut self, phi: Instruction<'m>) {
         let new = |ty| self.builder.phi(ty).value();
         let form = match self.slice.shape(phi.value()) {
             Shape::Step(_) => Form::First(new(phi.ty())),
@@ -119,7 +145,7 @@ impl<'m> Lanes<'_, 'm> {
         self.forms.insert(phi.value(), form);
     }
 
-    fn finish_phi(&mut self, phi: Instruction<'m>, ends: &HashMap<Block<'m>, Block<'m>>) {
+    pub fn finish_phi(&mut self, phi: Instruction<'m>, ends: &HashMap<Block<'m>, Block<'m>>) {
         let (form, mut by_block) = (self.forms[&phi.value()].clone(), HashMap::new());
         for (value, from) in phi.incoming() {
             self.builder.go_before(ends[&from].terminator());
@@ -147,15 +173,28 @@ impl<'m> Lanes<'_, 'm> {
             .for_each(|(index, lane)| self.builder.store(lane, array, index * size.cast_signed()));
     }
 
-    fn emit(&mut self, instruction: Instruction<'m>) {
+    /// Builds what is needed of a block, after its phis. With a mask, only some lanes or none would have reached it.
+    pub fn emit_block(&mut self, block: Block<'m>, mask: Option<Value<'m>>) {
+        let slice = self.slice;
+        block
+            .instructions()
+            .filter(|&found| slice.contains(found) && !found.is(Opcode::Phi))
+            .for_each(|found| self.emit(found, mask));
+    }
+
+    fn emit(&mut self, instruction: Instruction<'m>, mask: Option<Value<'m>>) {
         let builder = self.builder;
         let form = match self.slice.shape(instruction.value()) {
             Shape::Step(_) => {
-                let first = builder
-                    .copy(instruction, Vec::from_iter(instruction.operands().map(|operand| self.first(operand))))
-                    .value();
-                self.check_shape(instruction, first);
-                Form::First(first)
+                let mut operands = Vec::from_iter(instruction.operands().map(|operand| self.first(operand)));
+                if let Some(mask) = mask.filter(|_| instruction.is(Opcode::Load)) {
+                    let harmless = builder.stack_slot(instruction.ty());
+                    operands[0] = builder.select(builder.any_lane(mask, self.width), operands[0], harmless);
+                }
+                let first = builder.copy(instruction, operands);
+                mask.inspect(|_| first.drop_promises());
+                self.check_shape(instruction, first.value());
+                Form::First(first.value())
             }
             Shape::Varying if instruction.can_be_widened() => {
                 Form::Vector(builder.widen(instruction, self.width, |operand| self.vector(operand)))
@@ -251,7 +290,7 @@ impl<'m> Lanes<'_, 'm> {
         *self.recomputed.entry(key).or_insert(self.builder.copy(instruction, operands).value())
     }
 
-    fn vector(&mut self, value: Value<'m>) -> Value<'m> {
+    pub fn vector(&mut self, value: Value<'m>) -> Value<'m> {
         let builder = self.builder;
         match (self.slice.shape(value), self.forms.get(&value)) {
             (Shape::UNIFORM, _) => builder.splat(self.first(value), self.width),

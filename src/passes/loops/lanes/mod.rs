@@ -4,11 +4,12 @@
 //! aside. The items then run one by one as before, each taking its results in the place of the loop. So every store,
 //! call and reduction keeps its order, and each lane does its item's operations in the item's order.
 //!
-//! The lanes must all take the same branches. Where that is only likely, as away from a border, it is checked, and a
-//! failed check runs some items the old way. That is always safe, since nothing has been written.
+//! Where the lanes are only likely to take the same branch, as away from a border, that is checked, and a failed check
+//! runs some items the old way. That is always safe, since nothing has been written. Branches on data get masks.
 
 mod cost;
 mod emit;
+mod masks;
 mod slice;
 
 use self::emit::Results;

@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::masks::MaskedLoop;
 use crate::analysis::is_inexact_math;
 use crate::analysis::kernel::{Access, Accesses, CallTree, Pairs};
 use crate::llvm::{Block, Instruction, Location, Loop, Opcode, Value};
@@ -24,6 +25,10 @@ pub(super) struct Slice<'m> {
     shapes: HashMap<Value<'m>, Shape>,
     /// The counters of inner loops.
     pub counters: HashSet<Instruction<'m>>,
+    /// The inner loops in which the lanes take different branches.
+    pub masked: Vec<MaskedLoop<'m>>,
+    /// The blocks where lanes that took different branches meet again.
+    joins: HashSet<Block<'m>>,
 }
 
 /// Whether a loop writes nothing, and can be run early.
@@ -57,17 +62,32 @@ impl<'m> Slice<'m> {
             })
         };
         let counters = blocks.iter().flat_map(|block| block.phis()).filter(is_counter).collect();
-        let mut slice = Self { counted, exits, blocks, shapes: HashMap::new(), counters };
+        let mut slice = Self {
+            counted,
+            exits,
+            blocks,
+            shapes: HashMap::new(),
+            counters,
+            masked: Vec::new(),
+            joins: HashSet::new(),
+        };
         let needed = slice.needed(items)?;
-        slice.find_shapes(items, &needed);
-        if slice
+        let inner_loops = slice
             .blocks
             .iter()
-            .filter_map(|&block| slice.condition(block))
-            .any(|condition| slice.shape(condition) != Shape::UNIFORM)
-        {
-            return Err("they take different branches");
+            .filter_map(|block| tree.loop_around(block.terminator()).filter(|inner| inner.header() == *block));
+        let (mut together, mut apart): (Vec<_>, Vec<_>) =
+            (inner_loops.filter(|inner| inner.parent() == Some(items)).collect(), Vec::new());
+        slice.find_shapes(items, &needed);
+        while let Some(index) = together.iter().position(|inner| inner.blocks().any(|block| slice.diverges_at(block))) {
+            let inner = together.remove(index);
+            let is_header =
+                |block: &Block<'m>| tree.loop_around(block.terminator()).is_some_and(|own| own.header() == *block);
+            slice.joins.extend(inner.blocks().filter(|block| !is_header(block)).chain([slice.exits[&inner.header()]]));
+            slice.find_shapes(items, &needed);
+            apart.push(inner);
         }
+        slice.masked = apart.into_iter().map(|inner| MaskedLoop::of(tree, &slice, inner)).collect::<Result<_, _>>()?;
         slice.check_independence(items, accesses, disjoint)?;
         Ok(slice)
     }
@@ -103,6 +123,10 @@ impl<'m> Slice<'m> {
     /// What a block branches on, if it matters to the lanes.
     pub fn condition(&self, block: Block<'m>) -> Option<Value<'m>> {
         block.terminator().condition().filter(|_| block.successors().any(|next| self.goes_on_to(next)))
+    }
+
+    fn diverges_at(&self, block: Block<'m>) -> bool {
+        self.condition(block).is_some_and(|condition| self.shape(condition) != Shape::UNIFORM)
     }
 
     pub fn location(&self) -> Option<Location> {
@@ -150,6 +174,7 @@ impl<'m> Slice<'m> {
                     Some(Opcode::Phi) if instruction.block() == items.header() => {
                         Shape::from_step(items.step(instruction.value()))
                     }
+                    Some(Opcode::Phi) if self.joins.contains(&instruction.block()) => Shape::Varying,
                     Some(Opcode::Phi) => self.common_shape(instruction.operands().filter(is_settled)),
                     _ => self.shape_in_lanes(instruction),
                 };

@@ -1,0 +1,52 @@
+//! GPU builds that the mock GPU of the `cases` tests does not cover. They are linked and inspected, not run.
+
+use anyhow::Result;
+
+use crate::project::{assert_says, with_project};
+use crate::support::{Run, cuda_path};
+
+/// Where Debian's `rocm-device-libs` puts them.
+const DEVICE_LIBRARIES: &str = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
+
+#[test]
+fn a_bare_openmp_kernel_is_specialised_for_both_vendors_at_once() -> Result<()> {
+    with_project(|project| {
+        let mut build = project.hetlink(
+            "--explain clang -O3 -fopenmp -fopenmp-extensions --offload-arch=sm_90,gfx90a --no-offloadlib -w bare.c",
+        );
+        let text =
+            project.explanation(build.arg(format!("--cuda-path={}", cuda_path()?.display())).arg("-lomptarget"))?;
+        assert_says(
+            &text,
+            &[
+                "`sums` and `rows` do not overlap: proved",
+                "is 256: proved",
+                "take the read-only path",
+                "the general version is removed",
+            ],
+        );
+
+        project.hetlink("extract a.out -o images").succeed()?;
+        let images: Vec<_> = project.folder.join("images").read_dir()?.collect::<Result<_, _>>()?;
+        assert_eq!(images.len(), 2);
+        for image in images {
+            assert_says(&String::from_utf8_lossy(&std::fs::read(image.path())?), &["_hetlink"]);
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn hip_builds_against_the_real_headers_and_runtime() -> Result<()> {
+    with_project(|project| {
+        for flags in ["", "-fgpu-rdc", "-fgpu-rdc --offload-new-driver", "--offload-new-driver"] {
+            let words = format!(
+                "--explain clang++ -O3 --offload-arch=gfx90a --rocm-path=/usr --rocm-device-lib-path={DEVICE_LIBRARIES} -mcode-object-version=5 -D__AMDGCN_WAVEFRONT_SIZE=64 -w {flags} sums.hip"
+            );
+            let text = project.explanation(&mut project.hetlink(&words))?;
+            assert_says(&text, &["do not overlap: proved", "is 256: proved", "`blockDim.x` is 64"]);
+            assert_says(&project.read("a.out")?, &["_Z8sum_rowsPfPKfi_hetlink"]);
+        }
+        Ok(())
+    })
+}
