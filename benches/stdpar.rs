@@ -1,4 +1,5 @@
 //! Times `hetlink opt --passes=stdpar` as the number of host globals grows, reading and writing included.
+//! It reports processor time, which a busy machine disturbs less.
 
 #[allow(dead_code, reason = "the benchmark of the formats uses the rest")]
 #[path = "formats/measure.rs"]
@@ -13,7 +14,7 @@ use anyhow::Result;
 
 use measure::Cost;
 
-const SIZES: [usize; 4] = [1_000, 10_000, 30_000, 100_000];
+const SIZES: [usize; 4] = [5_000, 10_000, 20_000, 40_000];
 const ROUNDS: usize = 3;
 
 const DEVICE_ALONE: &str = r#"target triple = "amdgcn-amd-amdhsa"
@@ -70,5 +71,6 @@ fn time(folder: &Path, text: &str) -> Result<f64> {
         |line: &str| Cost::of(Command::new(env!("CARGO_BIN_EXE_hetlink")).args(line.split(' ')).current_dir(folder));
     fs::write(folder.join("in.ll"), text)?;
     run("convert in.ll -o in.bc")?;
-    (0..ROUNDS).try_fold(f64::MAX, |best, _| Ok(best.min(run("opt --passes=stdpar in.bc -o out.bc")?.seconds)))
+    (0..ROUNDS)
+        .try_fold(f64::MAX, |best, _| Ok(best.min(run("opt --passes=stdpar in.bc -o out.bc")?.processor_seconds)))
 }
