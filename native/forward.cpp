@@ -49,6 +49,17 @@ Function *hetlinkCloneFunction(Function *F, const bool *KeepParameter) {
   return CloneFunction(F, Map);
 }
 
+void hetlinkChangeSignature(Function *Old, FunctionType *Longer) {
+  Function *New = Function::Create(Longer, Old->getLinkage(), Old->getAddressSpace(), "", Old->getParent());
+  New->copyAttributesFrom(Old);
+  New->copyMetadata(Old, 0);
+  New->takeName(Old);
+  New->splice(New->begin(), Old);
+  for (Argument &A : Old->args())
+    A.replaceAllUsesWith(New->getArg(A.getArgNo()));
+  Old->eraseFromParent();
+}
+
 GlobalVariable *hetlinkCloneVariable(GlobalVariable *V) {
   auto *New = new GlobalVariable(*V->getParent(), V->getValueType(), V->isConstant(), V->getLinkage(),
                                  V->hasInitializer() ? V->getInitializer() : nullptr, "", nullptr,

@@ -25,6 +25,13 @@ impl Module {
         Builder { raw, module: self }
     }
 
+    /// A builder that inserts as soon after `instruction` as code may go. It must not end its block.
+    pub fn after<'m>(&'m self, instruction: Instruction<'m>) -> Builder<'m> {
+        let mut onwards = std::iter::successors(instruction.next(), |found| found.next());
+        let place = onwards.find(|found| !found.is(Opcode::Phi) && !found.is(Opcode::LandingPad));
+        self.before(place.expect("the instruction does not end its block"))
+    }
+
     /// A builder that inserts at the very start of a definition.
     pub fn at_start<'m>(&'m self, function: Function<'m>) -> Builder<'m> {
         self.before(function.instructions().next().expect("the function is a definition"))

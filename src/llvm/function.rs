@@ -7,7 +7,7 @@ use llvm_sys::prelude::*;
 
 use super::native::*;
 use super::value::refine;
-use super::{Call, Global, Instruction, Module, Value, walk};
+use super::{Call, Global, Instruction, Module, Opcode, Value, walk};
 
 refine! {
     /// A function, defined or declared.
@@ -77,6 +77,18 @@ impl<'m> Function<'m> {
         let copy = Self::new(unsafe { hetlinkCloneFunction(self.raw, keep.as_ptr()) });
         copy.set_name(name);
         copy
+    }
+}
+
+impl Module {
+    /// Adds integer parameters of these widths to a definition that returns nothing and that nothing uses yet.
+    pub fn append_parameters(&mut self, function: &str, widths: &[u32]) {
+        let Some(function) = self.function(function).filter(|_| !widths.is_empty()) else { return };
+        let returns_nothing = function.instructions().all(|found| !found.is(Opcode::Ret) || found.operand_count() == 0);
+        assert!(function.is_definition() && !function.is_used() && returns_nothing);
+        let added = widths.iter().map(|&bits| self.context().integer(bits));
+        let ty = self.context().void().function(function.parameters().map(|parameter| parameter.ty()).chain(added));
+        unsafe { hetlinkChangeSignature(function.raw, ty.raw) }
     }
 }
 

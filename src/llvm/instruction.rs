@@ -16,7 +16,7 @@ refine! {
 macro_rules! mirror {
     ($(#[$doc:meta])* $name:ident = $raw:ident { $($ours:ident = $theirs:ident,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
         #[allow(missing_docs)]
         pub enum $name { $($ours,)* }
 

@@ -17,6 +17,7 @@ mod crash;
 mod function;
 mod global;
 mod instruction;
+mod integers;
 mod linker;
 mod loops;
 mod metadata;

@@ -16,6 +16,7 @@ unsafe extern "C" {
     pub fn hetlinkDropBody(function: LLVMValueRef);
     pub fn hetlinkDetachInstruction(instruction: LLVMValueRef);
     pub fn hetlinkCloneFunction(function: LLVMValueRef, keep_parameter: *const bool) -> LLVMValueRef;
+    pub fn hetlinkChangeSignature(function: LLVMValueRef, longer: LLVMTypeRef);
     pub fn hetlinkCloneVariable(variable: LLVMValueRef) -> LLVMValueRef;
     pub fn hetlinkInlineCall(call: LLVMValueRef) -> bool;
     pub fn hetlinkIsInlineViable(function: LLVMValueRef) -> bool;

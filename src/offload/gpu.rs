@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::launch::Abi;
 use super::{Input, Launch, Maps, Passing, Runtime, Source};
-use crate::llvm::{Call, Instruction, Module, Value};
+use crate::llvm::{Builder, Call, Instruction, Module, Value};
 
 pub(super) const ID_OPERAND: usize = 0;
 
@@ -119,6 +119,13 @@ pub(super) fn keep_parameters<'m>(host: &'m Module, call: Call<'m>, keep: &[bool
     let kept = (0..keep.len()).filter(|&index| keep[index]);
     let addresses = kept.map(|index| builder.load(pointer, call.operand(operand), Maps::offset(index)));
     call.set_operand(operand, builder.array_on_stack(pointer, addresses));
+}
+
+pub(super) fn append_arguments<'m>(builder: &Builder<'m>, call: Call<'m>, count: usize, added: &[Value<'m>]) {
+    let (pointer, operand) = (builder.context().pointer(), arguments_operand(call));
+    let own = (0..count).map(|index| builder.load(pointer, call.operand(operand), Maps::offset(index)));
+    let added = added.iter().map(|&value| builder.array_on_stack(value.ty(), [value]));
+    call.set_operand(operand, builder.array_on_stack(pointer, own.chain(added)));
 }
 
 pub(super) fn is_configuration_pop(call: Call<'_>) -> bool {

@@ -1,7 +1,7 @@
 //! A launch, and the inputs that it gives to its kernel.
 
 use super::{gpu, openmp};
-use crate::llvm::{Call, Location, Module, Value};
+use crate::llvm::{Builder, Call, Location, Module, Value};
 
 /// One place where the host starts a kernel.
 #[derive(Clone, Debug)]
@@ -177,6 +177,19 @@ impl<'m> Launch<'m> {
         match &self.abi {
             Abi::OpenMp(block) => block.can_drop(parameter),
             Abi::Gpu(_) => true,
+        }
+    }
+
+    /// Whether [`Self::append_arguments`] works for this launch.
+    pub fn can_append_arguments(&self) -> bool {
+        matches!(self.abi, Abi::Gpu(_))
+    }
+
+    /// Passes more numbers after the launch's own arguments.
+    pub fn append_arguments(&self, builder: &Builder<'m>, added: &[Value<'m>]) {
+        if !added.is_empty() {
+            assert!(self.can_append_arguments());
+            gpu::append_arguments(builder, self.call, self.parameter_count(), added);
         }
     }
 

@@ -34,6 +34,10 @@ pub enum Pass {
     Rows,
     /// Vectorise inner loops across work items, on a CPU
     Lanes,
+    /// Multiply instead of dividing by a value that is fixed for the launch
+    Division,
+    /// Do 64-bit index arithmetic in 32 bits when the extents allow it
+    Narrowing,
     /// Unroll a GPU's loops to keep more loads in flight
     Unroll,
     /// Remove kernels that nothing can launch

@@ -1,12 +1,16 @@
 //! What a kernel does with its inputs.
 
 mod accesses;
+mod bounds;
 mod direction;
+mod expression;
 mod opportunities;
 mod summary;
 mod tree;
 
 pub use accesses::{Access, Accesses, Origin, Pairs};
+pub use bounds::{Bound, Bounds};
+pub use expression::{Expression, Expressions, Operation};
 pub use opportunities::{Benefit, Opportunity};
 pub use summary::Summary;
 pub use tree::{CallTree, Node};

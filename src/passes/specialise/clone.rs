@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::{Facts, alignment, constants, draft, launch_shape, noalias, readonly, rounding, unroll};
+use super::{
+    Facts, alignment, constants, division, draft, indexing, launch_shape, noalias, readonly, rounding, unroll,
+};
 use crate::analysis::kernel::{Accesses, CallTree};
 use crate::llvm::{self, Module};
 use crate::offload::{CLONE_MARKER, publish_clone};
@@ -34,6 +36,7 @@ pub(super) fn build_all(
     for facts in clones {
         let Some(draft) = device.function(&draft::name_for(kernel)) else { break };
         let name = draft::copy_tree(draft, &name_for(kernel, facts)).name();
+        device.append_parameters(&name, &division::on_host::parameter_bits(facts));
         publish_clone(device, kernel, &name);
         remarks.extend(apply(&CallTree::named(device, &name), facts, options));
         simplify(device, &name, SIMPLIFY)?;
@@ -42,6 +45,9 @@ pub(super) fn build_all(
         remarks.extend(loops::reshape(device, &name, &facts.disjoint, options)?);
         if options.allows(Pass::Unroll) {
             remarks.extend(unroll::unroll(device, &name));
+        }
+        if options.allows(Pass::Division) {
+            remarks.extend(division::before_loops::replace(&CallTree::named(device, &name)));
         }
     }
     draft::erase_tree(device, &draft::name_for(kernel));
@@ -55,6 +61,7 @@ fn apply(tree: &CallTree<'_>, facts: &Facts, options: &Options) -> Option<Remark
     let remark = options.allows(Pass::Readonly).then(|| readonly::mark(tree, &accesses, facts)).flatten();
     alignment::mark(tree, facts);
     launch_shape::set_bounds(tree, facts);
+    indexing::apply(tree, &accesses, facts);
     constants::fold(tree, &accesses, facts);
     remark
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::calculator::Calculator;
 use super::plan::{Buffers, Choice, KernelPlan};
-use super::{Facts, clone, launch_shape};
+use super::{Facts, clone, division, launch_shape, narrowing};
 use crate::analysis::kernel::Summary;
 use crate::llvm::{Builder, Comparison, Module, Value};
 use crate::offload::{Disjointness, Input, Kernel, Launch, Replacement};
@@ -66,14 +67,19 @@ impl<'m> Dispatcher<'_, 'm> {
             let expected = self.type_of(input).constant(choice.facts.constants[&input]);
             launch.guard_equal(&builder, input, expected, !self.summary.is_for_gpu)
         };
-        let matching = launch.split(builder.all(choice.to_check.iter().map(is_equal)));
+        let is_small = narrowing::guard(&mut Calculator::before(self.host, launch), &choice.facts.extents);
+        let matching = launch.split(builder.all(choice.to_check.iter().map(is_equal).chain([is_small])));
         let id = self.ids[&choice.facts];
         let replacement = Replacement {
             id,
             fits_block: launch_shape::threads(&choice.facts).is_some(),
             synchronises: self.summary.synchronises,
         };
-        matching.split(matching.guard_fits(&self.host.before(*matching.call), replacement)).redirect(id);
+        let fitting = matching.split(matching.guard_fits(&self.host.before(*matching.call), replacement));
+        let mut calculator = Calculator::before(self.host, &fitting);
+        let reciprocals = division::on_host::arguments(&mut calculator, &choice.facts);
+        fitting.append_arguments(&calculator.builder, &reciprocals);
+        fitting.redirect(id);
     }
 
     fn type_of(&self, input: Input) -> crate::llvm::Type<'m> {

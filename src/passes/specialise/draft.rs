@@ -1,5 +1,6 @@
 //! Makes a private copy of a kernel, in which each input can be traced to its uses.
 
+use super::indexing::Indexing;
 use super::{captures, forks, stores, unroll};
 use crate::analysis::kernel::{CallTree, Summary};
 use crate::llvm::{self, Attributes, Call, CallSite, Function, Linkage, Module, Opcode, Place};
@@ -19,6 +20,7 @@ const INSTRUMENTED: &[&str] =
 /// What is known of a kernel's draft. The draft itself is a function of the device, named by [`name_for`].
 pub(super) struct Draft {
     pub summary: Summary,
+    pub indexing: Indexing,
     /// How many instructions each clone will start from.
     pub size: usize,
     /// Whether a clone would be better than the kernel even with no facts.
@@ -82,12 +84,19 @@ impl Draft {
             || loops::has_rows(&tree, options)
             || loops::may_have_lanes(&tree, options)
             || (options.allows(Pass::Unroll) && unroll::would_hide_latency(&tree));
-        Ok(Some(Self { summary: Summary::of(&tree), size: tree.instructions().count(), gains_without_facts, remarks }))
+        Ok(Some(Self {
+            summary: Summary::of(&tree),
+            indexing: Indexing::of(&tree, options),
+            size: tree.instructions().count(),
+            gains_without_facts,
+            remarks,
+        }))
     }
 
     pub fn join(self, other: Self) -> Self {
         Self {
             summary: self.summary.join(other.summary),
+            indexing: self.indexing.join(other.indexing),
             size: self.size.max(other.size),
             gains_without_facts: self.gains_without_facts || other.gains_without_facts,
             remarks: [self.remarks, other.remarks].concat(),

@@ -8,13 +8,17 @@
 //! Each kind of fact has a file, with both its planning and its use in a clone.
 
 mod alignment;
+mod calculator;
 mod captures;
 mod clone;
 mod constants;
 mod dispatch;
+mod division;
 mod draft;
 mod forks;
+mod indexing;
 mod launch_shape;
+mod narrowing;
 mod noalias;
 mod plan;
 mod readonly;
@@ -31,7 +35,7 @@ use self::plan::KernelPlan;
 use super::profile::Recorder;
 use super::{Options, Pass, Remark, Report};
 use crate::analysis::host::Evaluator;
-use crate::analysis::kernel::Pairs;
+use crate::analysis::kernel::{Expression, Pairs};
 use crate::llvm::{self, Module};
 use crate::module::{Devices, HeterogeneousModule};
 use crate::offload::{Input, Kernel, Program};
@@ -45,6 +49,10 @@ struct Facts {
     disjoint: Pairs,
     /// Buffers whose addresses are multiples of 16.
     aligned: BTreeSet<Input>,
+    /// The divisors whose reciprocals follow the kernel's own arguments.
+    divisors: Vec<division::on_host::Divisor>,
+    /// Numbers that fit in 31 bits. If there are any, the indices that they bound are narrowed.
+    extents: BTreeSet<Expression>,
 }
 
 pub(super) fn specialise(

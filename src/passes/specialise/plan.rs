@@ -48,6 +48,7 @@ impl Buffers {
 }
 
 /// One clone that a launch may run.
+#[derive(Clone)]
 pub(super) struct Choice {
     pub facts: Facts,
     /// The constants that are not proved.
@@ -63,7 +64,7 @@ pub(super) struct Site<'a, 'm> {
     pub summary: &'a Summary,
     pub options: &'a Options,
     evaluator: &'a mut Evaluator<'m>,
-    remarks: &'a mut Vec<Remark>,
+    pub remarks: &'a mut Vec<Remark>,
 }
 
 impl<'m> Site<'_, 'm> {
@@ -117,7 +118,9 @@ impl KernelPlan {
             Budget { spent: BTreeSet::new(), limit: (MAX_CLONED_SIZE / draft.size.max(1)).clamp(1, MAX_CLONES) };
         let launches = kernel.launches.iter().zip(&numbers).map(|(launch, numbers)| {
             let site = &mut Site { host, launch, summary, options, evaluator, remarks: &mut remarks };
-            plan_launch(site, numbers, recorded, &agreed, &mut budget, is_free || draft.gains_without_facts)
+            let always_pays = is_free || draft.gains_without_facts || draft.indexing.pays_at(launch);
+            let plan = plan_launch(site, numbers, recorded, &agreed, &mut budget, always_pays);
+            LaunchPlan { choices: draft.indexing.plan(site, plan.choices, |facts| budget.admits(facts)), ..plan }
         });
         let launches = launches.collect();
         Self { summary: draft.summary, launches, remarks }
@@ -162,7 +165,11 @@ fn plan_launch(
         let to_check = constants.keys().copied().filter(|&input| !numbers.is_proved(input)).collect();
         let (disjoint, aligned) =
             buffers.map(|buffers| (buffers.disjoint.clone(), buffers.aligned.clone())).unwrap_or_default();
-        Choice { facts: Facts { constants, disjoint, aligned }, to_check, is_last_resort: buffers.is_none() }
+        Choice {
+            facts: Facts { constants, disjoint, aligned, ..Facts::default() },
+            to_check,
+            is_last_resort: buffers.is_none(),
+        }
     };
     let mut choices: Vec<_> = wanted.sets.iter().map(|set| choose(&set.constants, Some(&buffers))).collect();
     choices.retain(|choice| budget.admits(&choice.facts));

@@ -1,0 +1,78 @@
+//! The bound of a value that is computed from others, or is a GPU thread's position.
+
+use super::{Bound, Bounds, constant};
+use crate::analysis::kernel::expression::integer_intrinsic;
+use crate::analysis::kernel::{Expression, Operation};
+use crate::llvm::{Instruction, Opcode, Value};
+use crate::offload::{Axis, Input};
+
+impl<'m> Bounds<'_, 'm> {
+    pub(super) fn bound_arithmetic(&mut self, value: Instruction<'m>) -> Option<Bound<'m>> {
+        let operand = |index| value.operand(index);
+        let power_of_two = || Some(Bound::up_to(constant(1 << operand(1).as_unsigned().filter(|&by| by < 31)?)));
+        match value.opcode()? {
+            _ if value.is_addition() => {
+                Some(self.premise(operand(0))?.combined(Opcode::Add, self.premise(operand(1))?))
+            }
+            Opcode::Sub => self.bound_difference(operand(0), operand(1)),
+            Opcode::Mul => Some(self.premise(operand(0))?.combined(Opcode::Mul, self.premise(operand(1))?)),
+            Opcode::Shl => Some(self.premise(operand(0))?.combined(Opcode::Mul, power_of_two()?)),
+            Opcode::LShr | Opcode::AShr => Some(self.non_negative(operand(0))?.combined(Opcode::UDiv, power_of_two()?)),
+            opcode if opcode.is_division() => self.bound_division(opcode, operand(0), operand(1)),
+            Opcode::And => self.non_negative(operand(1)).or_else(|| self.non_negative(operand(0))),
+            Opcode::Select => Some(self.premise(operand(1))?.or(self.premise(operand(2))?)),
+            Opcode::ZExt | Opcode::SExt if operand(0).ty().integer_bits()? <= 16 => {
+                let extent = constant(1 << operand(0).ty().integer_bits()?);
+                Some(Bound { is_non_negative: value.is(Opcode::ZExt), ..Bound::up_to(extent) })
+            }
+            Opcode::ZExt => self.non_negative(operand(0)),
+            Opcode::SExt | Opcode::Trunc | Opcode::Freeze => self.premise(operand(0)),
+            Opcode::Call => match integer_intrinsic(*value) {
+                Some("llvm.umin") => self.non_negative(operand(1)).or_else(|| self.non_negative(operand(0))),
+                Some("llvm.abs") => Some(Bound { is_non_negative: true, ..self.premise(operand(0))? }),
+                Some(_) => Some(self.premise(operand(0))?.or(self.premise(operand(1))?)),
+                None => Some(Bound::up_to(Expression::new(32, Operation::Input(count_of(*value)?), []).resized(64))),
+            },
+            _ => None,
+        }
+    }
+
+    fn bound_division(&mut self, opcode: Opcode, dividend: Value<'m>, divisor: Value<'m>) -> Option<Bound<'m>> {
+        let (above, below) = (self.premise(dividend)?, self.premise(divisor)?);
+        let is_signed = matches!(opcode, Opcode::SDiv | Opcode::SRem);
+        // Only a fixed divisor is sure to be as large as its extent.
+        let is_fixed = self.expressions.get(divisor).is_some() && self.get(divisor)?.premises.is_empty();
+        let bound = match opcode {
+            Opcode::URem | Opcode::SRem => above.with(below, |_, divisor| divisor),
+            _ if is_fixed => above.combined(Opcode::UDiv, below),
+            _ => above.with(below, |dividend, _| dividend),
+        };
+        (is_signed || bound.is_non_negative).then_some(bound)
+    }
+
+    /// `x - x / d * d` is a remainder.
+    fn bound_difference(&mut self, left: Value<'m>, right: Value<'m>) -> Option<Bound<'m>> {
+        let remainder = |(quotient, divisor): (Value<'m>, Value<'m>)| {
+            let is_quotient = quotient.is(Opcode::UDiv) || quotient.is(Opcode::SDiv);
+            (is_quotient && quotient.operands().eq([left, divisor])).then_some(divisor)
+        };
+        let orders = right.is(Opcode::Mul).then(|| [(0, 1), (1, 0)].map(|(a, b)| (right.operand(a), right.operand(b))));
+        let both = self.premise(left)?.combined(Opcode::Add, self.premise(right)?);
+        Some(match orders.into_iter().flatten().find_map(remainder) {
+            Some(divisor) => both.with(self.premise(divisor)?, |_, divisor| divisor),
+            None => Bound { is_non_negative: false, ..both },
+        })
+    }
+}
+
+/// For a thread's or a block's number along one axis, the input that says how many there are.
+fn count_of(position: Value<'_>) -> Option<Input> {
+    let name = position.as_call()?.callee_name();
+    let (register, axis) = name.rsplit_once('.')?;
+    let axis = Axis::ALL.into_iter().find(|candidate| candidate.name() == axis)?;
+    match register {
+        "llvm.nvvm.read.ptx.sreg.tid" | "llvm.amdgcn.workitem.id" => Some(Input::BlockSize(axis)),
+        "llvm.nvvm.read.ptx.sreg.ctaid" | "llvm.amdgcn.workgroup.id" => Some(Input::GridSize(axis)),
+        _ => None,
+    }
+}

@@ -1,0 +1,136 @@
+//! The integers that are fixed for a whole launch, as formulas that the host can work out.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::{Accesses, CallTree, Pairs, Summary};
+use crate::llvm::{Comparison, Opcode, Value};
+use crate::offload::Input;
+
+/// How many terms a formula may have, counting each as often as it is used.
+const MAX_TERMS: usize = 200;
+const INTRINSICS: [&str; 5] = ["llvm.abs", "llvm.smax", "llvm.smin", "llvm.umax", "llvm.umin"];
+
+/// An integer that is computed from a launch's inputs alone. Its arithmetic wraps. It holds no IR.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Expression {
+    /// Its width.
+    pub bits: u32,
+    /// The last step in computing it.
+    pub operation: Operation,
+    /// What that step works on.
+    pub operands: Arc<[Expression]>,
+    terms: usize,
+}
+
+/// One step of an [`Expression`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Operation {
+    /// The low bits of an input.
+    Input(Input),
+    /// A number.
+    Constant(u64),
+    /// Arithmetic on two operands.
+    Binary(Opcode),
+    /// A comparison of two.
+    Compare(Comparison),
+    /// The second operand if the first holds, or else the third.
+    Select,
+    /// One operand at another width.
+    Resize {
+        /// Whether new bits copy its sign.
+        is_signed: bool,
+    },
+    /// One of LLVM's intrinsics, by its name without the type.
+    Intrinsic(&'static str),
+}
+
+impl Expression {
+    /// A step on some operands.
+    pub fn new(bits: u32, operation: Operation, operands: impl IntoIterator<Item = Self>) -> Self {
+        let operands: Arc<[_]> = operands.into_iter().collect();
+        Self { bits, operation, terms: 1 + operands.iter().map(|operand| operand.terms).sum::<usize>(), operands }
+    }
+
+    /// This with its high bits dropped, or with zeros added.
+    pub fn resized(self, bits: u32) -> Self {
+        if self.bits == bits { self } else { Self::new(bits, Operation::Resize { is_signed: false }, [self]) }
+    }
+
+    /// Whether it is small enough to work out at every launch.
+    pub fn is_modest(&self) -> bool {
+        self.terms <= MAX_TERMS
+    }
+
+    /// The inputs that it is computed from.
+    pub fn inputs(&self) -> BTreeSet<Input> {
+        match self.operation {
+            Operation::Input(input) => [input].into(),
+            _ => self.operands.iter().flat_map(Self::inputs).collect(),
+        }
+    }
+}
+
+/// Finds the [`Expression`] for each of a kernel's values that has one.
+pub struct Expressions<'t, 'm> {
+    tree: &'t CallTree<'m>,
+    inputs: HashMap<Value<'m>, Input>,
+    known: HashMap<Value<'m>, Option<Expression>>,
+}
+
+impl<'t, 'm> Expressions<'t, 'm> {
+    /// Uses the inputs that the kernel gets by value, since the host's copy of any other may be out of date.
+    pub fn of(tree: &'t CallTree<'m>, accesses: &Accesses<'_, 'm>) -> Self {
+        let mut inputs = Summary::fixed_numbers(tree, accesses, &Pairs::new());
+        inputs.retain(|_, input| !matches!(*input, Input::Field(parameter, _) if !tree.is_by_value(parameter)));
+        Self { tree, inputs, known: HashMap::new() }
+    }
+
+    /// The formula for a value, if it is fixed for the launch.
+    pub fn get(&mut self, value: Value<'m>) -> Option<Expression> {
+        self.find(value, 0)
+    }
+
+    fn find(&mut self, value: Value<'m>, depth: usize) -> Option<Expression> {
+        let value = self.tree.resolve(value);
+        if let Some(known) = self.known.get(&value) {
+            return known.clone();
+        }
+        let found = self.derive(value, depth).filter(Expression::is_modest);
+        self.known.entry(value).or_insert(found).clone()
+    }
+
+    fn derive(&mut self, value: Value<'m>, depth: usize) -> Option<Expression> {
+        let bits = value.ty().integer_bits().filter(|&bits| bits <= 64 && depth < MAX_TERMS)?;
+        let input = self.inputs.get(&value).copied().map(Operation::Input);
+        if let Some(leaf) = input.or(value.as_unsigned().map(Operation::Constant)) {
+            return Some(Expression::new(bits, leaf, []));
+        }
+        let count = value.as_call().map_or(value.operand_count(), |call| call.argument_count());
+        let operation = operation_of(value)?;
+        let operands = value.operands().take(count).map(|operand| self.find(operand, depth + 1));
+        Some(Expression::new(bits, operation, operands.collect::<Option<Vec<_>>>()?))
+    }
+}
+
+fn operation_of(value: Value<'_>) -> Option<Operation> {
+    use Opcode::*;
+    Some(match value.as_instruction()?.opcode()? {
+        opcode @ (Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Xor) => {
+            Operation::Binary(opcode)
+        }
+        ICmp => Operation::Compare(value.as_instruction()?.comparison()?),
+        Select => Operation::Select,
+        Trunc | ZExt | Freeze => Operation::Resize { is_signed: false },
+        SExt => Operation::Resize { is_signed: true },
+        Call => Operation::Intrinsic(integer_intrinsic(value)?),
+        _ => return None,
+    })
+}
+
+/// The name without the type, if this calls for a minimum, a maximum or an absolute value.
+pub(super) fn integer_intrinsic(value: Value<'_>) -> Option<&'static str> {
+    let name = value.as_call()?.callee_name();
+    let (without_type, _) = name.rsplit_once('.')?;
+    INTRINSICS.into_iter().find(|&known| known == without_type)
+}

@@ -1,0 +1,40 @@
+//! Makes instructions that work alike on integers and on vectors of them.
+
+use llvm_sys::core::*;
+
+use super::builder::UNNAMED;
+use super::{Builder, Instruction, Opcode, Type, Value};
+
+impl Type<'_> {
+    /// How many lanes there are, if this is a vector.
+    pub fn lanes(self) -> Option<usize> {
+        (self.scalar() != self).then(|| unsafe { LLVMGetVectorSize(self.raw) } as usize)
+    }
+}
+
+impl Instruction<'_> {
+    /// Marks arithmetic as free of signed overflow. Other instructions have no such mark.
+    pub fn promise_no_signed_wrap(self) {
+        if matches!(self.opcode(), Some(Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl)) {
+            unsafe { LLVMSetNSW(self.raw, 1) }
+        }
+    }
+}
+
+impl<'m> Builder<'m> {
+    /// The value with high bits dropped from each lane, or with copies of its sign or zeros added.
+    pub fn resize(&self, value: Value<'m>, bits: u32, is_signed: bool) -> Value<'m> {
+        assert!(value.ty().scalar().integer_bits().is_some());
+        let lane = self.context().integer(bits).raw;
+        let ty = value.ty().lanes().map_or(lane, |lanes| unsafe { LLVMVectorType(lane, lanes as u32) });
+        Value::new(unsafe { LLVMBuildIntCast2(self.raw, value.raw, ty, is_signed.into(), UNNAMED) })
+    }
+
+    /// A constant of another value's type, with this number in each lane.
+    pub fn number_like(&self, model: Value<'m>, number: u64) -> Value<'m> {
+        let lane = model.ty().scalar().constant(number);
+        model.ty().lanes().map_or(lane, |lanes| {
+            Value::new(unsafe { LLVMConstVector(vec![lane.raw; lanes].as_mut_ptr(), lanes as u32) })
+        })
+    }
+}

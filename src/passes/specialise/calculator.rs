@@ -1,0 +1,64 @@
+//! Works out, on the host and just before a launch, values that the kernel would compute.
+
+use std::collections::HashMap;
+
+use crate::analysis::kernel::{Expression, Operation};
+use crate::llvm::{Builder, Comparison, Module, Opcode, Value};
+use crate::offload::Launch;
+
+pub(super) struct Calculator<'a, 'm> {
+    pub builder: Builder<'m>,
+    launch: &'a Launch<'m>,
+    known: HashMap<Expression, Value<'m>>,
+}
+
+impl<'a, 'm> Calculator<'a, 'm> {
+    pub fn before(host: &'m Module, launch: &'a Launch<'m>) -> Self {
+        Self { builder: host.before(*launch.call), launch, known: HashMap::new() }
+    }
+
+    /// Whether the host has the very bits that the kernel will get, for each input.
+    pub fn can_work_out(launch: &Launch<'_>, expression: &Expression) -> bool {
+        expression.inputs().into_iter().all(|input| launch.source(input).is_some() && !launch.is_mapped(input))
+    }
+
+    /// The kernel may never reach what is undefined in an expression, so here that gives some number and cannot trap.
+    pub fn work_out(&mut self, expression: &Expression) -> Value<'m> {
+        if let Some(&known) = self.known.get(expression) {
+            return known;
+        }
+        let operands: Vec<_> = expression.operands.iter().map(|operand| self.work_out(operand)).collect();
+        let (builder, bits) = (&self.builder, expression.bits);
+        let value = match expression.operation {
+            Operation::Input(input) => {
+                let bytes = self.launch.read(builder, input, builder.context().integer(bits.next_multiple_of(8)));
+                builder.resize(bytes, bits, false)
+            }
+            Operation::Constant(number) => builder.context().integer(bits).constant(number),
+            Operation::Binary(opcode) if opcode.is_division() => {
+                divide_safely(builder, opcode, operands[0], operands[1])
+            }
+            Operation::Binary(opcode @ (Opcode::Shl | Opcode::LShr | Opcode::AShr)) => {
+                builder.freeze(builder.binary(opcode, operands[0], operands[1]))
+            }
+            Operation::Binary(opcode) => builder.binary(opcode, operands[0], operands[1]),
+            Operation::Compare(comparison) => builder.compare(comparison, operands[0], operands[1]),
+            Operation::Select => builder.select(operands[0], operands[1], operands[2]),
+            Operation::Resize { is_signed } => builder.resize(operands[0], bits, is_signed),
+            Operation::Intrinsic(name) => builder.freeze(builder.intrinsic(name, &operands).value()),
+        };
+        *self.known.entry(expression.clone()).or_insert(value)
+    }
+}
+
+/// Divides by 1 where the division would trap.
+fn divide_safely<'m>(builder: &Builder<'m>, opcode: Opcode, dividend: Value<'m>, divisor: Value<'m>) -> Value<'m> {
+    let ty = divisor.ty();
+    let equals = |value, number| builder.compare(Comparison::Equal, value, ty.constant(number));
+    let mut traps = equals(divisor, 0);
+    if matches!(opcode, Opcode::SDiv | Opcode::SRem) {
+        let minimum = 1 << (ty.integer_bits().expect("a divisor is an integer") - 1);
+        traps = builder.binary(Opcode::Or, traps, builder.all([equals(dividend, minimum), equals(divisor, u64::MAX)]));
+    }
+    builder.binary(opcode, dividend, builder.select(traps, ty.constant(1), divisor))
+}

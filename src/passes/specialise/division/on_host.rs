@@ -1,0 +1,118 @@
+//! For CUDA and HIP, the host works out each reciprocal and passes it to a clone as extra arguments.
+
+use std::collections::BTreeSet;
+
+use super::reciprocal::{PARTS, Reciprocal};
+use super::{has_variable_divisor, is_signed};
+use crate::analysis::kernel::{CallTree, Expression, Expressions};
+use crate::llvm::{Attributes, Instruction, Parameter, Place, Value};
+use crate::passes::specialise::Facts;
+use crate::passes::specialise::calculator::Calculator;
+use crate::passes::specialise::narrowing::Narrowing;
+use crate::passes::specialise::plan::Site;
+use crate::passes::{Pass, Remark};
+
+/// How many reciprocals a launch may pass.
+const MAX_DIVISORS: usize = 16;
+/// How many bytes of parameters every GPU allows, less room for AMD's hidden ones and for the reciprocals.
+const MAX_PARAMETER_BYTES: u64 = 4_096 - 256 - (MAX_DIVISORS * PARTS * 8) as u64;
+
+/// A divisor that the host can work out.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Divisor {
+    value: Expression,
+    is_signed: bool,
+}
+
+/// A GPU kernel's divisions, each with its divisor or the reason that it must stay.
+pub struct Divisions<'m>(Vec<(Instruction<'m>, Result<Divisor, &'static str>)>);
+
+impl<'m> Divisions<'m> {
+    /// A division that `narrowing` covers gets a 32-bit divisor.
+    pub fn of(tree: &CallTree<'m>, expressions: &mut Expressions<'_, 'm>, narrowing: Option<&Narrowing<'m>>) -> Self {
+        let has_room = parameter_bytes(tree) <= MAX_PARAMETER_BYTES;
+        let mut divisor_of = |division: Instruction<'m>| {
+            let value = expressions.get(division.operand(1)).ok_or("its divisor is not fixed for the launch")?;
+            match narrowing.and_then(|narrowing| narrowing.is_signed(division)) {
+                _ if division.function() != tree.kernel() => Err("it is in a function that is not inlined"),
+                _ if !has_room => Err("the kernel has no room for more parameters"),
+                Some(is_signed) => Ok(Divisor { value: value.resized(32), is_signed }),
+                None => Ok(Divisor { value, is_signed: is_signed(division) }),
+            }
+        };
+        let divisions = tree.instructions().filter(|&found| tree.target.is_gpu() && has_variable_divisor(found));
+        Self(divisions.map(|division| (division, divisor_of(division))).collect())
+    }
+
+    pub fn divisors(&self) -> BTreeSet<Divisor> {
+        self.0.iter().filter_map(|(_, divisor)| divisor.clone().ok()).collect()
+    }
+
+    pub fn refusals(&self) -> impl Iterator<Item = Remark> {
+        self.0.iter().filter_map(|(division, divisor)| {
+            let message = format!("a division stays: {}", divisor.as_ref().err()?);
+            Some(Remark::declined(Pass::Division, message).at(division.location()))
+        })
+    }
+
+    /// Uses the reciprocals in a clone's last parameters, which [`parameter_bits`] describes.
+    pub fn replace(&self, tree: &CallTree<'m>, facts: &Facts) {
+        let parameters: Vec<_> = tree.kernel().parameters().map(|parameter| parameter.value()).collect();
+        let (parts, _) = parameters[parameters.len() - PARTS * facts.divisors.len()..].as_chunks();
+        for (divisor, &parts) in facts.divisors.iter().zip(parts) {
+            for &(division, _) in self.0.iter().filter(|(_, found)| found.as_ref() == Ok(divisor)) {
+                let reciprocal = Reciprocal { is_signed: divisor.is_signed, parts };
+                division.replace_uses_with(reciprocal.stand_in_for(&tree.module.before(division), division));
+            }
+        }
+    }
+}
+
+/// Allows for padding, as if each parameter were aligned to 16 bytes.
+fn parameter_bytes(tree: &CallTree<'_>) -> u64 {
+    let size = |parameter: Parameter<'_>| {
+        let place = Place::Parameter(parameter.index());
+        let contents = ["byval", "byref"].iter().find_map(|name| tree.kernel().attribute_type(place, name));
+        tree.module.allocation_size(contents.unwrap_or(parameter.ty())).next_multiple_of(16)
+    };
+    tree.kernel().parameters().map(size).sum()
+}
+
+/// The divisors whose reciprocals a launch is to pass to a clone: those that its constants do not settle.
+pub fn plan(site: &mut Site<'_, '_>, all: &BTreeSet<Divisor>, facts: &Facts) -> Vec<Divisor> {
+    let is_open = |divisor: &&Divisor| divisor.value.inputs().iter().any(|input| !facts.constants.contains_key(input));
+    let mut chosen = Vec::new();
+    for divisor in all.iter().filter(is_open) {
+        let inputs = divisor.value.inputs();
+        let what = match inputs.len() {
+            1 => format!("a division by a value from {}", site.names(inputs)),
+            _ => format!("a division by an expression of {}", site.names(inputs)),
+        };
+        site.remark(if !site.launch.can_append_arguments() || !Calculator::can_work_out(site.launch, &divisor.value) {
+            Remark::declined(Pass::Division, format!("{what} stays: only CUDA and HIP launches can pass a reciprocal"))
+        } else if chosen.len() == MAX_DIVISORS {
+            Remark::declined(
+                Pass::Division,
+                format!("{what} stays: the launch has its limit of {MAX_DIVISORS} reciprocals"),
+            )
+        } else {
+            chosen.push(divisor.clone());
+            Remark::applied(Pass::Division, format!("{what} becomes a multiplication, which the host prepares"))
+        });
+    }
+    chosen
+}
+
+/// The width of each parameter that a clone has after its kernel's own.
+pub fn parameter_bits(facts: &Facts) -> Vec<u32> {
+    facts.divisors.iter().flat_map(|divisor| [divisor.value.bits; PARTS]).collect()
+}
+
+/// The argument for each of those parameters.
+pub fn arguments<'m>(calculator: &mut Calculator<'_, 'm>, facts: &Facts) -> Vec<Value<'m>> {
+    let parts = |divisor: &Divisor| {
+        let value = calculator.work_out(&divisor.value);
+        Reciprocal::of(&calculator.builder, value, divisor.is_signed).parts
+    };
+    facts.divisors.iter().flat_map(parts).collect()
+}
