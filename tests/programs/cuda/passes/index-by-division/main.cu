@@ -1,5 +1,6 @@
 // Each thread finds its coordinates with / and %, by sizes that are known only at run time.
 // targets: cuda cuda-rdc hip hip-rdc
+// flags: -g
 #include "../../helpers.h"
 
 struct Shape {
