@@ -5,16 +5,15 @@ use std::collections::HashMap;
 use super::reciprocal::Reciprocal;
 use super::{has_variable_divisor, is_signed};
 use crate::analysis::kernel::CallTree;
-use crate::llvm::{Function, Instruction, Loop, Opcode, Value};
+use crate::llvm::{Function, Instruction, Opcode, Value};
 use crate::passes::{Pass, Remark};
 
 /// How many divisions it takes to earn back the cost of a reciprocal.
 const MIN_REPEATS: u32 = 8;
 
-/// Whether a kernel is worth a clone for this alone: it divides in an innermost loop.
+/// Whether a kernel is worth a clone for this alone.
 pub fn would_pay(tree: &CallTree<'_>) -> bool {
-    let is_innermost = |&division: &Instruction<'_>| tree.loop_around(division).is_some_and(Loop::is_innermost);
-    divisions(tree).iter().filter(|division| is_innermost(division)).any(|&division| obstacle(tree, division).is_none())
+    divisions(tree).into_iter().any(|division| obstacle(tree, division).is_none())
 }
 
 /// Says which of a kernel's divisions must stay.
@@ -51,18 +50,24 @@ fn divisions<'m>(tree: &CallTree<'m>) -> Vec<Instruction<'m>> {
 }
 
 fn obstacle<'m>(tree: &CallTree<'m>, division: Instruction<'m>) -> Option<&'static str> {
-    let divisor = scalar_divisor(division);
+    let (divisor, own_loop) = (scalar_divisor(division), tree.loop_around(division)?);
     let is_fixed = divisor.ty().lanes().is_none()
         && divisor.as_instruction().is_none_or(|found| tree.loop_around(found).is_none() && found.next().is_some());
-    let mut loops = tree.loop_around(division).into_iter().flat_map(Loop::outwards);
-    let repeats = loops.try_fold(1, |product: u32, around| product.checked_mul(around.trip_count()?));
+    let repeats = own_loop.outwards().try_fold(1, |product: u32, around| product.checked_mul(around.trip_count()?));
     let is_called_in_loop = tree.is_repeated(division.function().instructions().next()?);
-    let may_be_short = is_called_in_loop || repeats.is_some_and(|repeats| repeats < MIN_REPEATS);
-    if is_fixed {
-        may_be_short.then_some("a division stays: its loop may be too short to repay a reciprocal")
-    } else {
-        Some("a division stays: its divisor may change within the loops")
-    }
+    // There the reciprocal would gain little, and take registers from the loop that matters.
+    let mut inner_loops = own_loop.blocks().filter_map(|block| tree.loop_around(block.terminator()));
+    let is_beside_long_loop = inner_loops.any(|inner| inner != own_loop && inner.trip_count().is_none());
+    [
+        (is_beside_long_loop, "a division stays: an inner loop does most of the work"),
+        (!is_fixed, "a division stays: its divisor may change within the loops"),
+        (
+            is_called_in_loop || repeats.is_some_and(|repeats| repeats < MIN_REPEATS),
+            "a division stays: its loop may be too short to repay a reciprocal",
+        ),
+    ]
+    .into_iter()
+    .find_map(|(holds, reason)| holds.then_some(reason))
 }
 
 /// The divisor, or the one number in all of its lanes.
