@@ -39,21 +39,22 @@ struct Task {
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    println!("| Text | Task | hetlink | Stock | Ratio | Processor time ratio | Memory | Stock, summed | Ratio |");
-    println!("|---|---|---|---|---|---|---|---|---|");
+    println!("| Text | Task | hetlink | Stock | Ratio | Processor time | Stock | Memory | Stock, summed | Ratio |");
+    println!("|---|---|---|---|---|---|---|---|---|---|");
     for &megabytes in &options.megabytes {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let corpus = Corpus::make(folder.path(), megabytes, !options.no_debug_info)?;
         for task in tasks(&corpus) {
             let (ours, stock) = compare(&task, folder.path(), options.rounds)?;
             println!(
-                "| {} MB | {} | {:.2} s | {:.2} s | {:.2} | {:.2} | {:.0} MB | {:.0} MB | {:.2} |",
+                "| {} MB | {} | {:.2} s | {:.2} s | {:.2} | {:.2} s | {:.2} s | {:.0} MB | {:.0} MB | {:.2} |",
                 corpus.text_bytes / 1_000_000,
                 task.name,
                 ours.seconds,
                 stock.seconds,
                 ours.seconds / stock.seconds,
-                ours.processor_seconds / stock.processor_seconds,
+                ours.processor_seconds,
+                stock.processor_seconds,
                 ours.megabytes,
                 stock.megabytes,
                 ours.megabytes / stock.megabytes,
