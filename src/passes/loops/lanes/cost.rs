@@ -32,8 +32,7 @@ pub(super) fn widths<'m>(tree: &CallTree<'m>, slice: &Slice<'m>) -> Result<Vec<u
     let is_slow = |found: Instruction<'m>| match found.as_call() {
         Some(call) => is_inexact_math(call),
         None => {
-            found.is(Opcode::FRem)
-                || (found.opcode().is_some_and(Opcode::is_division) && !found.operand(1).is_constant())
+            found.is(Opcode::FRem) || (found.opcode().is_some_and(Opcode::is_division) && !becomes_product(tree, found))
         }
     };
     let carried = count(&|phi| {
@@ -68,4 +67,11 @@ pub(super) fn widths<'m>(tree: &CallTree<'m>, slice: &Slice<'m>) -> Result<Vec<u
     };
     widths.dedup();
     Ok(widths)
+}
+
+/// Whether a division will be a multiplication of vectors: its divisor is constant, or is narrow and outside every loop.
+fn becomes_product<'m>(tree: &CallTree<'m>, division: Instruction<'m>) -> bool {
+    let divisor = division.operand(1);
+    let is_fixed = divisor.as_instruction().is_none_or(|found| tree.loop_around(found).is_none());
+    divisor.is_constant() || (is_fixed && divisor.ty().integer_bits().is_some_and(|bits| bits <= 32))
 }
