@@ -22,6 +22,7 @@ pub struct Module {
     pub(super) errors: Box<RefCell<String>>,
     /// Instructions that have left the IR, but to which handles may still point.
     erased: RefCell<Vec<LLVMValueRef>>,
+    pub(super) machine: Option<super::passes::TargetMachine>,
 }
 
 // A context belongs to one module, and handles cannot cross threads.
@@ -60,7 +61,7 @@ impl Module {
         let context = unsafe { LLVMContextCreate() };
         // Without a handler, LLVM ends the process at the first error.
         unsafe { LLVMContextSetDiagnosticHandler(context, Some(record), ptr::from_ref(&*errors).cast_mut().cast()) };
-        Self { raw: ptr::null_mut(), context, errors, erased: RefCell::default() }
+        Self { raw: ptr::null_mut(), context, errors, erased: RefCell::default(), machine: None }
     }
 
     pub(super) fn read(&self, bitcode: &[u8]) -> Result<LLVMModuleRef, Error> {

@@ -12,6 +12,21 @@ use llvm_sys::transforms::pass_builder::*;
 
 use super::{Attributes, Error, Module, Place, c_string, take_message};
 
+/// LLVM's description of a module's target. It takes longer to make than most passes take to run, so it is kept.
+pub(super) struct TargetMachine {
+    /// Null for a module with no triple.
+    raw: LLVMTargetMachineRef,
+    triple: String,
+}
+
+impl Drop for TargetMachine {
+    fn drop(&mut self) {
+        if !self.raw.is_null() {
+            unsafe { LLVMDisposeTargetMachine(self.raw) }
+        }
+    }
+}
+
 impl Module {
     /// Runs a pipeline, written as for `opt -passes`, on the whole module.
     pub fn run_passes(&mut self, pipeline: &str) -> Result<(), Error> {
@@ -33,14 +48,15 @@ impl Module {
         run: impl FnOnce(LLVMTargetMachineRef, LLVMPassBuilderOptionsRef) -> LLVMErrorRef,
     ) -> Result<(), Error> {
         self.free_erased();
-        let machine = self.target_machine()?;
+        let machine = match self.machine.take().filter(|machine| machine.triple == self.triple()) {
+            Some(machine) => machine,
+            None => TargetMachine { raw: self.target_machine()?, triple: self.triple() },
+        };
+        let machine = self.machine.insert(machine).raw;
         unsafe {
             let options = LLVMCreatePassBuilderOptions();
             let error = run(machine, options);
             LLVMDisposePassBuilderOptions(options);
-            if !machine.is_null() {
-                LLVMDisposeTargetMachine(machine);
-            }
             if error.is_null() {
                 return Ok(());
             }
@@ -51,7 +67,6 @@ impl Module {
         }
     }
 
-    /// Null for a module with no triple.
     fn target_machine(&self) -> Result<LLVMTargetMachineRef, Error> {
         static TARGETS: Once = Once::new();
         TARGETS.call_once(|| unsafe {

@@ -7,7 +7,7 @@ use super::{
     Facts, alignment, constants, division, draft, indexing, launch_shape, noalias, readonly, rounding, unroll,
 };
 use crate::analysis::kernel::{Accesses, CallTree};
-use crate::llvm::{self, Module};
+use crate::llvm::{self, Call, Function, Module, Opcode, Value};
 use crate::offload::{CLONE_MARKER, publish_clone};
 use crate::passes::propagate::propagate_into;
 use crate::passes::{Options, Pass, Remark, loops};
@@ -19,6 +19,9 @@ const SIMPLIFY: &str = "sroa,early-cse<memssa>,sccp,instcombine<no-verify-fixpoi
     loop(indvars,loop-deletion),simplifycfg";
 const FINISH: &str =
     "loop(loop-unroll-full),sroa,mldst-motion,gvn,instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),adce,simplifycfg";
+
+/// Enough for a function that only starts parallel regions.
+const FORWARD: &str = "sccp,instsimplify";
 
 /// A clone's name follows from its facts, so it does not change with the rest of the program.
 pub(super) fn name_for(kernel: &str, facts: &Facts) -> String {
@@ -69,8 +72,19 @@ fn apply(tree: &CallTree<'_>, facts: &Facts, options: &Options) -> Option<Remark
 /// Runs a pipeline on each function of a clone, callers first, so that what becomes constant is passed down.
 fn simplify(device: &mut Module, clone: &str, pipeline: &str) -> Result<(), llvm::Error> {
     for name in CallTree::names(device, clone) {
-        device.function(&name).map(propagate_into);
-        device.run_function_passes(&name, pipeline)?;
+        let Some(function) = device.function(&name) else { continue };
+        propagate_into(function);
+        device.run_function_passes(&name, if only_forks(function) { FORWARD } else { pipeline })?;
     }
     Ok(())
+}
+
+fn only_forks(function: Function<'_>) -> bool {
+    let is_on_stack = |address: Value<'_>| address.without_offsets().is(Opcode::Alloca);
+    function.calls().filter_map(Call::site).any(|site| site.is_callback())
+        && function
+            .instructions()
+            .filter(|found| found.may_write())
+            .filter_map(|write| write.address())
+            .all(is_on_stack)
 }
