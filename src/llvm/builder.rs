@@ -148,6 +148,12 @@ impl<'m> Builder<'m> {
         Value::new(cast(resized, as_integer(ty), ty))
     }
 
+    /// The same address, as a pointer of another address space.
+    pub fn cast_pointer(&self, pointer: Value<'m>, ty: Type<'m>) -> Value<'m> {
+        assert!(pointer.ty().is_pointer() && ty.is_pointer());
+        Value::new(unsafe { LLVMBuildPointerCast(self.raw, pointer.raw, ty.raw, UNNAMED) })
+    }
+
     /// A call to the function of this name, which is declared if need be.
     pub fn call(&self, name: &str, result: Type<'m>, arguments: &[Value<'m>]) -> Call<'m> {
         let ty = result.function(arguments.iter().map(|argument| argument.ty()));

@@ -117,6 +117,12 @@ impl<'m> Function<'m> {
         }
     }
 
+    /// Attaches a node under this name.
+    pub fn set_metadata(self, name: &str, node: Metadata<'m>) {
+        assert!(node.0.is_a(LLVMIsAMDNode) && node.0.ty().context() == self.ty().context());
+        unsafe { LLVMGlobalSetMetadata(self.raw, kind(self.value(), name), node.raw()) }
+    }
+
     /// Where this is in the source.
     pub fn location(self) -> Option<Location> {
         Location::of(self.value())

@@ -151,8 +151,19 @@ impl<'m> Type<'m> {
 
     /// A function that returns this type.
     pub fn function(self, parameters: impl IntoIterator<Item = Self>) -> Self {
+        self.returned_from(parameters, false)
+    }
+
+    /// A function that returns this type, and takes any further arguments.
+    pub fn variadic_function(self, parameters: impl IntoIterator<Item = Self>) -> Self {
+        self.returned_from(parameters, true)
+    }
+
+    fn returned_from(self, parameters: impl IntoIterator<Item = Self>, is_variadic: bool) -> Self {
         let mut parameters: Vec<_> = parameters.into_iter().map(|ty| ty.raw).collect();
-        Self::new(unsafe { LLVMFunctionType(self.raw, parameters.as_mut_ptr(), parameters.len() as u32, 0) })
+        Self::new(unsafe {
+            LLVMFunctionType(self.raw, parameters.as_mut_ptr(), parameters.len() as u32, is_variadic.into())
+        })
     }
 
     /// The number with these bits.

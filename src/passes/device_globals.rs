@@ -3,9 +3,12 @@
 //! The host reaches a device variable only through the address of its own copy, by a map or by `cudaMemcpyToSymbol`.
 //! If that address goes nowhere, and no kernel writes the variable, it holds the device image's initialiser for good.
 
-use super::{Options, Pass, Remark, Report};
+use std::collections::HashSet;
+
+use super::{Options, Pass, Remark, Report, rounding};
+use crate::analysis::kernel::CallTree;
 use crate::analysis::{PointerUse, pointer_uses};
-use crate::llvm::Variable;
+use crate::llvm::{Function, Module, Variable};
 use crate::module::{Devices, HeterogeneousModule};
 use crate::offload::{Program, Registration, is_only_listed};
 
@@ -17,17 +20,42 @@ pub(super) fn fold(module: &HeterogeneousModule, options: &Options, report: &mut
             continue;
         }
         let name = variable.demangled_name();
-        report.remarks.push(match obstacle(variable, &copies, &program, options) {
-            Some(reason) => Remark::declined(Pass::DeviceGlobals, format!("`{name}` is not folded: {reason}")),
-            None => {
-                copies.into_iter().for_each(Variable::make_constant);
-                Remark::applied(
-                    Pass::DeviceGlobals,
-                    format!("`{name}` is folded to its initialiser: nothing can change it"),
-                )
-            }
-        });
+        report.remarks.push(
+            match obstacle(variable, &copies, &program, options)
+                .or_else(|| is_named_in_assembly(&variable.name, &module.devices).then_some("inline assembly names it"))
+            {
+                Some(reason) => Remark::declined(Pass::DeviceGlobals, format!("`{name}` is not folded: {reason}")),
+                None => {
+                    module.devices.values().for_each(|device| make_constant(device, &variable.name));
+                    Remark::applied(
+                        Pass::DeviceGlobals,
+                        format!("`{name}` is folded to its initialiser: nothing can change it"),
+                    )
+                }
+            },
+        );
     }
+}
+
+fn make_constant(device: &Module, name: &str) {
+    let Some(variable) = device.variable(name) else { return };
+    variable.make_constant();
+    let mut readers = HashSet::new();
+    for found in pointer_uses(variable.value()) {
+        if let PointerUse::Read(load) = found
+            && readers.insert(load.function())
+        {
+            let tree = CallTree::of(device, load.function());
+            rounding::pin(&tree);
+            rounding::unpin(&tree);
+        }
+    }
+}
+
+/// Assembly can name a symbol in its text, where LLVM does not see a use.
+fn is_named_in_assembly(name: &str, devices: &Devices) -> bool {
+    let mut calls = devices.values().flat_map(Module::functions).flat_map(Function::calls);
+    calls.any(|call| call.assembly().is_some_and(|text| text.contains(name)))
 }
 
 fn copies<'d>(variable: &Registration<'_>, devices: &'d Devices) -> Vec<Variable<'d>> {

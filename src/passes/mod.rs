@@ -9,6 +9,7 @@ mod pipeline;
 mod profile;
 mod propagate;
 mod report;
+mod rounding;
 mod specialise;
 mod stdpar;
 mod transfers;

@@ -36,6 +36,39 @@ fn a_bare_openmp_kernel_is_specialised_for_both_vendors_at_once() -> Result<()> 
     })
 }
 
+/// Debian has no OpenMP runtime for GPUs, so this goes as far as the IR that would be linked against it.
+#[test]
+fn facts_reach_the_parallel_region_of_an_openmp_kernel_on_a_gpu() -> Result<()> {
+    with_project(|project| {
+        let mut compile =
+            project.hetlink("clang -O3 -fopenmp --offload-arch=sm_90,gfx90a --no-offloadlib -w -c main.c filter.c");
+        compile.arg(format!("--cuda-path={}", cuda_path()?.display())).succeed()?;
+        project.hetlink("link main.o filter.o -o linked.ll").succeed()?;
+        let whole_program = project.read("linked.ll")?.replace("weak constant i8 0", "internal constant i8 0");
+        project.write(
+            "linked.ll",
+            whole_program.replace("define dso_local void @filter", "define internal void @filter"),
+        )?;
+
+        let text = project.explanation(&mut project.hetlink("opt --explain linked.ll -o optimised.ll"))?;
+        assert_says(
+            &text,
+            &[
+                "`taps`, a trip count, is 3: proved",
+                "`output` and `input` do not overlap: proved",
+                "take the read-only path",
+            ],
+        );
+        project.hetlink("verify optimised.ll").succeed()?;
+        let optimised = project.read("optimised.ll")?;
+        assert_says(&optimised, &["call void @__kmpc_parallel_60", "!invariant.load"]);
+        let describes_clone = |line: &&str| line.contains("call i32 @__kmpc_target_init") && line.contains("_hetlink");
+        assert_eq!(optimised.lines().filter(describes_clone).count(), 2);
+        assert!(!optimised.contains("__kmpc_fork_on_gpu"));
+        Ok(())
+    })
+}
+
 #[test]
 fn hip_builds_against_the_real_headers_and_runtime() -> Result<()> {
     with_project(|project| {

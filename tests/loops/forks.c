@@ -54,6 +54,16 @@ KERNEL(one_team) {
       out[row * b + i] += out[(row - 1) * b + b - 1 - i];
 }
 
+// The same, when the program has asked for one team at run time.
+KERNEL(limited_teams) {
+  omp_set_num_teams(1);
+#pragma omp target teams distribute MAPS
+  for (int row = 1; row < a; row++)
+#pragma omp parallel for
+    for (int i = 0; i < b; i++)
+      out[row * b + i] += out[(row - 1) * b + b - 1 - i];
+}
+
 KERNEL(hazard_nesting_level) {
 #pragma omp target teams distribute MAPS
   for (int row = 0; row < a; row++)
@@ -64,6 +74,6 @@ KERNEL(hazard_nesting_level) {
 
 int main(void) {
   COMPARE(tiles), COMPARE(last_iteration), COMPARE(sums), COMPARE(thread_numbers), COMPARE(one_team);
-  COMPARE(hazard_nesting_level);
+  COMPARE(hazard_nesting_level), COMPARE(limited_teams);
   puts("all agree");
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::memory::Stores;
 use super::{CallPath, Known, Object, Values};
-use crate::llvm::{Call, Instruction, Metadata, Module, Opcode, Type, Value};
+use crate::llvm::{Call, Instruction, Metadata, Module, Opcode, Parameter, Type, Value};
 use crate::offload::{Input, Launch, MapType, Maps, Program, Source};
 
 /// How many values one question may visit, and how deep. Past either, the answer is "unknown".
@@ -121,12 +121,12 @@ impl<'m> Evaluator<'m> {
     fn visit(&mut self, value: Value<'m>, path: &CallPath<'m>) -> Values<'m> {
         let object =
             |path: &CallPath<'m>| Values::one(Known::Address(Object { site: value, path: path.clone() }, Some(0)));
-        if let Some(parameter) = value.as_parameter() {
-            let (callers, are_all_known) = path.callers(parameter.function());
-            let arguments = callers.iter().map(|(site, path)| {
-                site.argument(parameter).map_or_else(Values::unknown, |value| self.value(value, path))
-            });
-            return arguments.chain((!are_all_known).then(Values::unknown)).collect();
+        match value.as_parameter() {
+            Some(parameter) if Object::is_copy_made_for(parameter) => return object(path),
+            Some(parameter) => {
+                return self.arguments(parameter, path, |this, argument, _, path| this.value(argument, path));
+            }
+            None => {}
         }
         match (value.opcode(), value.as_instruction()) {
             (None, _) if value.is_undefined() => Values::default(),
@@ -150,6 +150,20 @@ impl<'m> Evaluator<'m> {
                 None => Values::unknown(),
             },
         }
+    }
+
+    /// What `evaluate` makes of each argument that a parameter may receive, at the call that passes it.
+    pub(super) fn arguments(
+        &mut self,
+        parameter: Parameter<'m>,
+        path: &CallPath<'m>,
+        evaluate: impl Fn(&mut Self, Value<'m>, Call<'m>, &CallPath<'m>) -> Values<'m>,
+    ) -> Values<'m> {
+        let (callers, are_all_known) = path.callers(parameter.function());
+        let arguments = callers.iter().map(|(site, path)| {
+            site.argument(parameter).map_or_else(Values::unknown, |argument| evaluate(self, argument, site.call, path))
+        });
+        arguments.chain((!are_all_known).then(Values::unknown)).collect()
     }
 
     fn select(&mut self, select: Value<'m>, path: &CallPath<'m>) -> Values<'m> {

@@ -195,6 +195,15 @@ impl<'m> Evaluator<'m> {
     }
 
     fn first_contents(&mut self, object: &Object<'m>, offset: Option<i64>, ty: Type<'m>) -> Values<'m> {
+        if let Some((parameter, offset)) = object.site.as_parameter().zip(offset) {
+            let copied = |this: &mut Self, original, call: Call<'m>, path: &CallPath<'m>| {
+                this.load(original, offset, ty, *call, path)
+            };
+            let values = self.once(parameter.function().value(), &object.path, |this| {
+                this.arguments(parameter, &object.path, copied)
+            });
+            return if values.awaits.is_some() { values.guess() } else { values };
+        }
         let maker = object.site.as_call().map(|call| call.callee_name()).unwrap_or_default();
         match object
             .site

@@ -1,6 +1,6 @@
 //! The objects that the host makes, told apart by where and by whom they are made.
 
-use crate::llvm::{Attributes, Call, CallSite, Function, Loops, Opcode, Place, Value};
+use crate::llvm::{Attributes, Call, CallSite, Function, Loops, Opcode, Parameter, Place, Value};
 
 /// How many callers deep a launch or an allocation is told apart.
 pub(super) const MAX_DEPTH: usize = 6;
@@ -65,6 +65,11 @@ pub struct Object<'m> {
 }
 
 impl<'m> Object<'m> {
+    /// Whether a parameter points to the function's own copy of its argument.
+    pub(super) fn is_copy_made_for(parameter: Parameter<'m>) -> bool {
+        parameter.function().has(Place::Parameter(parameter.index()), "byval")
+    }
+
     /// Whether a call returns memory that nothing else points to.
     pub(super) fn is_returned_by(call: Call<'m>) -> bool {
         let is_marked = call.has(Place::Result, "noalias")

@@ -21,6 +21,8 @@ const WELL_BEHAVED: &[&str] = &[
     "__kmpc_for_static_",
     "__kmpc_global_thread_num",
     "__kmpc_push_",
+    "__kmpc_target_deinit",
+    "__kmpc_target_init",
     "llvm.amdgcn.s.barrier",
     "llvm.nvvm.bar.warp.sync",
     "llvm.nvvm.barrier",
@@ -136,6 +138,8 @@ impl<'t, 'm> Accesses<'t, 'm> {
 
     fn root(&self, pointer: Value<'m>) -> Origin {
         let is_shared = self.tree.target.is_gpu() && pointer.ty().address_space() == Some(SHARED_ADDRESS_SPACE);
+        let is_runtime_data = self.tree.kernel().parameter(0).is_some_and(|first| *first == pointer)
+            && self.tree.kernel().name().starts_with("__omp_offloading_");
         let is_launch_record = pointer.as_call().is_some_and(|call| {
             matches!(&*call.callee_name(), "llvm.amdgcn.implicitarg.ptr" | "llvm.amdgcn.dispatch.ptr")
         });
@@ -145,7 +149,9 @@ impl<'t, 'm> Accesses<'t, 'm> {
             .and_then(|found| self.tree.node(found.function())?.site.as_ref());
         let is_thread_number = site.is_some_and(|site| site.call.callee_name().starts_with("__kmpc_fork_"));
         match self.tree.input(pointer) {
-            _ if is_shared || is_launch_record || is_thread_number || pointer.is(Opcode::Alloca) => Origin::Scratch,
+            _ if is_shared || is_launch_record || is_thread_number || is_runtime_data || pointer.is(Opcode::Alloca) => {
+                Origin::Scratch
+            }
             Some(Input::Parameter(index)) if self.tree.is_by_value(index) => Origin::Scratch,
             Some(buffer @ Input::Parameter(_)) if pointer.ty().is_pointer() => Origin::Buffer(buffer),
             Some(buffer @ Input::Field(index, _)) if self.is_fixed_struct[index] && pointer.ty().is_pointer() => {

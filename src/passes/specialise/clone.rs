@@ -3,14 +3,12 @@
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::{
-    Facts, alignment, constants, division, draft, indexing, launch_shape, noalias, readonly, rounding, unroll,
-};
+use super::{Facts, alignment, constants, division, draft, indexing, launch_shape, noalias, readonly, unroll};
 use crate::analysis::kernel::{Accesses, CallTree};
 use crate::llvm::{self, Call, Function, Module, Opcode, Value};
 use crate::offload::{CLONE_MARKER, publish_clone};
 use crate::passes::propagate::propagate_into;
-use crate::passes::{Options, Pass, Remark, loops};
+use crate::passes::{Options, Pass, Remark, loops, rounding};
 
 /// Puts the facts to use, so far as to settle trip counts and keep accumulators in registers. It does not vectorise:
 /// that is left to the stock pipeline, which runs next.
@@ -63,7 +61,7 @@ fn apply(tree: &CallTree<'_>, facts: &Facts, options: &Options) -> Option<Remark
     noalias::annotate(tree, &accesses, facts);
     let remark = options.allows(Pass::Readonly).then(|| readonly::mark(tree, &accesses, facts)).flatten();
     alignment::mark(tree, facts);
-    launch_shape::set_bounds(tree, facts);
+    launch_shape::set_bounds(tree, &accesses, facts);
     indexing::apply(tree, &accesses, facts);
     constants::fold(tree, &accesses, facts);
     remark

@@ -72,7 +72,7 @@ impl<'m> Dispatcher<'_, 'm> {
         let id = self.ids[&choice.facts];
         let replacement = Replacement {
             id,
-            fits_block: launch_shape::threads(&choice.facts).is_some(),
+            fits_block: launch_shape::threads(&choice.facts).is_some() && !self.summary.synchronises,
             synchronises: self.summary.synchronises,
         };
         let fitting = matching.split(matching.guard_fits(&self.host.before(*matching.call), replacement));

@@ -1,7 +1,7 @@
 //! Makes a private copy of a kernel, in which each input can be traced to its uses.
 
 use super::indexing::Indexing;
-use super::{captures, forks, stores, unroll};
+use super::{captures, forks, gpu_regions, stores, unroll};
 use crate::analysis::kernel::{CallTree, Summary};
 use crate::llvm::{self, Attributes, Call, CallSite, Function, Linkage, Module, Opcode, Place};
 use crate::module::Devices;
@@ -70,7 +70,7 @@ impl Draft {
         let may_serialise = is_cpu && options.allows(Pass::Forks);
         let remarks = Vec::from_iter(may_serialise.then(|| forks::add_serial_version(device, &name)).flatten());
         let has_serial_version = remarks.iter().any(|remark| remark.applied);
-        if has_serial_version {
+        if has_serial_version || (!is_cpu && gpu_regions::expose(device, &name)) {
             tidy(device, &name)?;
         }
         for function in CallTree::names(device, &name) {

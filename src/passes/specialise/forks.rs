@@ -15,6 +15,8 @@ const SHARE_OUT: &str = "__kmpc_for_static_init_";
 const DISTRIBUTE: u64 = 92;
 /// How many iterations each thread must have, so that the threads finish at about the same time.
 const ITERATIONS_PER_THREAD: u64 = 16;
+/// How many bytes of a team's variables may move to the other threads' stacks, which can be smaller than the first's.
+const MAX_STACK: u64 = 64 * 1024;
 
 // The operands of the call that shares a loop out.
 const SCHEDULE: usize = 2;
@@ -81,7 +83,10 @@ pub(super) fn add_serial_version(device: &Module, kernel: &str) -> Option<Remark
         .kernel()
         .calls()
         .any(|call| call.callee_name().starts_with("__kmpc_push_num_teams") && !call.operand(2).is_zero());
+    let slots = tree.instructions().filter(|found| found.is(Opcode::Alloca));
+    let stack: Option<u64> = slots.map(|slot| slot.slot_type().map(|ty| device.allocation_size(ty))).sum();
     let may_spread = !names_team_count
+        && stack.is_some_and(|bytes| bytes <= MAX_STACK)
         && !calls().any(|call| {
             call.callee_name().starts_with("omp_")
                 || call.callee_name().starts_with("__kmpc_reduce")
@@ -280,10 +285,14 @@ fn choose_version<'m>(device: &'m Module, share_out: Call<'m>, serial: Function<
     let slot = builder.stack_slot(context.integer(32));
     fork(thread_counter(device, team), &[slot]);
     let threads = builder.reinterpret(builder.load(context.integer(32), slot, 0), context.integer(64));
-    builder.continue_if(
-        if may_spread { has_enough_for(threads) } else { builder.compare(Comparison::Equal, threads, context.i64(1)) },
-        as_before,
-    );
+    let mut may_run = builder.compare(Comparison::Equal, threads, context.i64(1));
+    if may_spread {
+        // A program that has limited the number of teams may rely on the order of their iterations.
+        let team_limit = builder.call("omp_get_max_teams", context.integer(32), &[]).value();
+        let is_free = builder.compare(Comparison::Equal, team_limit, context.i32(0));
+        may_run = builder.binary(Opcode::Or, may_run, builder.all([is_free, has_enough_for(threads)]));
+    }
+    builder.continue_if(may_run, as_before);
     builder.call("__kmpc_for_static_fini", context.void(), &[ident, thread]);
     fork(serial, &Vec::from_iter(team.parameters().skip(2).map(|parameter| parameter.value())));
     builder.leave();

@@ -2,7 +2,7 @@
 //! The sizes themselves are folded like any other number, in `constants.rs`.
 
 use super::Facts;
-use crate::analysis::kernel::CallTree;
+use crate::analysis::kernel::{Accesses, CallTree};
 use crate::llvm::{Attributes, Place};
 use crate::offload::{Axis, Input, Launch, Target};
 
@@ -24,9 +24,11 @@ pub(super) fn threads(facts: &Facts) -> Option<u64> {
 }
 
 /// Sets the bounds, unless the user has. A user's bounds already let the clone launch wherever the kernel would.
-pub(super) fn set_bounds(tree: &CallTree<'_>, facts: &Facts) {
+pub(super) fn set_bounds(tree: &CallTree<'_>, accesses: &Accesses<'_, '_>, facts: &Facts) {
     let (kernel, Some(threads)) = (tree.kernel(), threads(facts)) else { return };
     match tree.target {
+        // A function from another object may need more registers than the bounds allow.
+        Target::Nvptx if accesses.synchronises => {}
         Target::Nvptx
             if !["nvvm.maxntid", "nvvm.reqntid", "nvvm.maxnreg"]
                 .iter()

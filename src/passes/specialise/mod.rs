@@ -16,13 +16,13 @@ mod dispatch;
 mod division;
 mod draft;
 mod forks;
+mod gpu_regions;
 mod indexing;
 mod launch_shape;
 mod narrowing;
 mod noalias;
 mod plan;
 mod readonly;
-mod rounding;
 mod stores;
 mod unroll;
 
@@ -88,6 +88,7 @@ pub(super) fn specialise(
     let remarks = on_each(devices, |device| {
         wanted.iter().map(|(name, clones)| clone::build_all(device, name, clones, options)).collect()
     })?;
+    devices.values_mut().for_each(gpu_regions::restore);
     for (index, (kernel, plan)) in plans.iter().enumerate() {
         dispatch::rewrite_launches(host, kernel, plan);
         report.kernel(kernel).optimised_launches =
