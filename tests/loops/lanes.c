@@ -122,8 +122,20 @@ KERNEL(branches) {
   }
 }
 
+// What is written overlaps what is read in some rounds, from below or from above.
+KERNEL(shifted) {
+  int shift = c ? 200 + (c - 2) * b + a / 2 : 1000;
+#pragma omp target parallel for num_threads(1) MAPS
+  for (int i = 0; i < 2 * a; i++) {
+    float sum = 0;
+    for (int j = 0; j < b; j++)
+      sum += out[200 + i + j] / 64 - out[200 + j] / 128;
+    out[shift + i] = sum;
+  }
+}
+
 // On one thread each item may use what the one before has written.
-KERNEL(hazard_recurrence) {
+KERNEL(recurrence) {
 #pragma omp target parallel for num_threads(1) MAPS
   for (int i = 0; i < a; i++) {
     float sum = 0;
@@ -160,7 +172,7 @@ KERNEL(hazard_early_exit) {
 
 int main(void) {
   COMPARE(window), COMPARE(product), COMPARE(row_sums), COMPARE(nearest), COMPARE(bordered), COMPARE(clamped);
-  COMPARE(wrapping), COMPARE(triangle), COMPARE(escape_time), COMPARE(branches);
-  COMPARE(hazard_recurrence), COMPARE(hazard_carried), COMPARE(hazard_early_exit);
+  COMPARE(wrapping), COMPARE(triangle), COMPARE(escape_time), COMPARE(branches), COMPARE(shifted);
+  COMPARE(recurrence), COMPARE(hazard_carried), COMPARE(hazard_early_exit);
   puts("all agree");
 }

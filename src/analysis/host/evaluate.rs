@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::memory::Stores;
+use super::stores::Stores;
 use super::{CallPath, Known, Object, Values};
 use crate::llvm::{Call, Instruction, Metadata, Module, Opcode, Parameter, Type, Value};
 use crate::offload::{Input, Launch, MapType, Maps, Program, Source};

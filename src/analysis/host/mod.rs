@@ -6,6 +6,7 @@
 mod evaluate;
 mod memory;
 mod object;
+mod stores;
 mod values;
 
 pub use evaluate::Evaluator;

@@ -103,6 +103,11 @@ impl<'m> Object<'m> {
         self.site.as_call().is_some_and(|call| call.callee().is_none_or(|callee| callee.is_definition()))
     }
 
+    /// Whether an allocator made this.
+    pub fn is_on_heap(&self) -> bool {
+        self.site.as_call().is_some()
+    }
+
     /// Whether a GPU runtime made this as an allocation of its own, which starts at a multiple of 256.
     pub fn is_gpu_allocation(&self) -> bool {
         self.site.as_call().is_some_and(|call| Self::is_stored_by(call) && call.callee_name() != "posix_memalign")

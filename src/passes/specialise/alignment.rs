@@ -16,10 +16,14 @@ pub(super) fn plan(site: &mut Site<'_, '_>, buffers: &mut Buffers) {
     for &buffer in summary.would_gain_from_alignment.iter().filter(|_| site.options.allows(Pass::Alignment)) {
         let pointer = site.buffer(buffer, &CallPath::default());
         let is_offset = |known: &Known<'_>| matches!(known, Known::Address(_, offset) if offset.is_none_or(|bytes| bytes % BYTES.cast_signed() != 0));
+        // A failed check loses every other fact too, which a CPU's small gain is not worth risking.
+        let is_start_on_heap =
+            pointer.proved_addresses().is_some_and(|all| all.iter().all(|(object, _)| object.is_on_heap()));
+        let is_likely = !pointer.known.iter().any(is_offset) && (summary.is_for_gpu || is_start_on_heap);
         let name = launch.describe(buffer);
         if noalias::is_whole_allocation(&pointer) && !launch.is_mapped(buffer) {
             site.remark(Remark::applied(Pass::Alignment, format!("{name} is aligned to {BYTES} bytes: proved")));
-        } else if pointer.known.iter().any(is_offset) || !launch.can_guard_buffer(buffer) {
+        } else if !is_likely || !launch.can_guard_buffer(buffer) {
             site.remark(Remark::declined(
                 Pass::Alignment,
                 format!("{name} may point into the middle of its allocation"),

@@ -13,7 +13,7 @@ pub(super) fn separate(device: &Module, function: &str) -> bool {
     let mut has_changed = false;
     for block in function.blocks() {
         let touches_memory =
-            |found: &Instruction<'_>| !found.is(Opcode::Phi) && !(found.is_pure() && found.is_speculatable());
+            |found: &Instruction<'_>| !(found.is(Opcode::Phi) || (found.is_pure() && found.is_speculatable()));
         while let Some(store) = block.instructions().find(touches_memory).filter(|&first| is_merged(first)) {
             for arm in block.predecessors() {
                 let (builder, mut copies) = (device.before(arm.terminator()), HashMap::<Value<'_>, _>::new());

@@ -44,6 +44,9 @@ impl<'m> Form<'m> {
     }
 }
 
+/// The first address that an access touches in any lane, as an integer, and how many bytes it reaches from there.
+type Span<'m> = (Value<'m>, u64);
+
 /// Runs the slice for the next `width` items, or goes to `failed`. The builder is left where the lanes are done.
 pub(super) fn run_inner_loops<'a, 'm>(
     strips: &Strips<'_, 'm>,
@@ -57,7 +60,8 @@ pub(super) fn run_inner_loops<'a, 'm>(
             .into_iter()
             .collect();
     let forms = strips.starts.iter().map(|(phi, start)| (phi.value(), Form::First(start.value()))).collect();
-    let mut lanes = Lanes { builder, slice, width, failed, forms, recomputed: HashMap::new() };
+    let mut lanes = Lanes { builder, slice, width, failed, forms, recomputed: HashMap::new(), written: HashMap::new() };
+    lanes.find_written();
     let (new, done): (HashMap<_, _>, _) =
         (slice.blocks.iter().map(|&block| (block, builder.new_block())).collect(), builder.new_block());
     builder.jump(new[&slice.counted.header]);
@@ -109,6 +113,8 @@ pub(super) struct Lanes<'a, 'm> {
     forms: HashMap<Value<'m>, Form<'m>>,
     /// Single lanes that were computed on their own, by the block that has them.
     recomputed: HashMap<(Value<'m>, usize, Block<'m>), Value<'m>>,
+    /// What the lanes' items will write with each store that loads are checked against.
+    written: HashMap<Instruction<'m>, Span<'m>>,
 }
 
 impl<'m> Lanes<'_, 'm> {
@@ -184,6 +190,7 @@ impl<'m> Lanes<'_, 'm> {
 
     fn emit(&mut self, instruction: Instruction<'m>, mask: Option<Value<'m>>) {
         let builder = self.builder;
+        self.check_overlaps(instruction);
         let form = match self.slice.shape(instruction.value()) {
             Shape::Step(_) => {
                 let mut operands = Vec::from_iter(instruction.operands().map(|operand| self.first(operand)));
@@ -205,6 +212,41 @@ impl<'m> Lanes<'_, 'm> {
             },
         };
         self.forms.insert(instruction.value(), form);
+    }
+
+    fn find_written(&mut self) {
+        let (slice, builder) = (self.slice, self.builder);
+        // No item has reached these instructions yet, and perhaps none will.
+        let none = builder.splat(builder.context().boolean(false), self.width);
+        slice
+            .store_addresses
+            .iter()
+            .filter(|found| !found.is(Opcode::Phi))
+            .for_each(|&found| self.emit(found, Some(none)));
+        self.written = slice.overlaps.iter().map(|&(_, store)| (store, self.span(store))).collect();
+    }
+
+    fn span(&mut self, access: Instruction<'m>) -> Span<'m> {
+        let (builder, last) = (self.builder, self.width - 1);
+        let (address, ty) = access.address().zip(access.accessed_type()).expect("it is a load or a store");
+        let step = self.slice.shape(address).step().expect("its address has a step");
+        let lowest =
+            builder.reinterpret(self.lane(address, if step < 0 { last } else { 0 }), builder.context().integer(64));
+        (builder.freeze(lowest), step.unsigned_abs() * last as u64 + builder.module().store_size(ty))
+    }
+
+    /// Goes on only if a load reads nothing that these items will write.
+    fn check_overlaps(&mut self, load: Instruction<'m>) {
+        let (builder, context) = (self.builder, self.builder.context());
+        for (_, store) in self.slice.overlaps.iter().filter(|(checked, _)| *checked == load) {
+            let ((read, read_size), (written, written_size)) = (self.span(load), self.written[store]);
+            let distance =
+                builder.binary(Opcode::Sub, read, builder.binary(Opcode::Sub, written, context.i64(read_size - 1)));
+            builder.continue_if(
+                builder.compare(Comparison::UnsignedAtLeast, distance, context.i64(read_size + written_size - 1)),
+                self.failed,
+            );
+        }
     }
 
     /// Loads everything from the lowest lane's element to the highest's, which is all within one object.

@@ -9,6 +9,7 @@
 
 mod cost;
 mod emit;
+mod independence;
 mod masks;
 mod slice;
 

@@ -3,9 +3,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::independence;
 use super::masks::MaskedLoop;
-use crate::analysis::is_inexact_math;
-use crate::analysis::kernel::{Access, Accesses, CallTree, Pairs};
+use crate::analysis::kernel::{Accesses, CallTree, Pairs};
 use crate::llvm::{Block, Instruction, Location, Loop, Opcode, Value};
 use crate::passes::loops::shapes::Shape;
 use crate::passes::loops::strips::Counted;
@@ -21,7 +21,6 @@ pub(super) struct Slice<'m> {
     pub exits: HashMap<Block<'m>, Block<'m>>,
     /// The blocks from the item's start to the last of those exits, in order.
     pub blocks: Vec<Block<'m>>,
-    /// The instructions that are needed.
     shapes: HashMap<Value<'m>, Shape>,
     /// The counters of inner loops.
     pub counters: HashSet<Instruction<'m>>,
@@ -29,6 +28,10 @@ pub(super) struct Slice<'m> {
     pub masked: Vec<MaskedLoop<'m>>,
     /// The blocks where lanes that took different branches meet again.
     joins: HashSet<Block<'m>>,
+    /// Each load that must be checked against a store, and the instructions that compute those stores' addresses.
+    pub overlaps: Vec<(Instruction<'m>, Instruction<'m>)>,
+    pub store_addresses: Vec<Instruction<'m>>,
+    needed: HashSet<Instruction<'m>>,
 }
 
 /// Whether a loop writes nothing, and can be run early.
@@ -70,30 +73,52 @@ impl<'m> Slice<'m> {
             counters,
             masked: Vec::new(),
             joins: HashSet::new(),
+            overlaps: Vec::new(),
+            store_addresses: Vec::new(),
+            needed: HashSet::new(),
         };
-        let needed = slice.needed(items)?;
-        let inner_loops = slice
-            .blocks
-            .iter()
-            .filter_map(|block| tree.loop_around(block.terminator()).filter(|inner| inner.header() == *block));
-        let (mut together, mut apart): (Vec<_>, Vec<_>) =
-            (inner_loops.filter(|inner| inner.parent() == Some(items)).collect(), Vec::new());
-        slice.find_shapes(items, &needed);
-        while let Some(index) = together.iter().position(|inner| inner.blocks().any(|block| slice.diverges_at(block))) {
-            let inner = together.remove(index);
-            let is_header =
-                |block: &Block<'m>| tree.loop_around(block.terminator()).is_some_and(|own| own.header() == *block);
-            slice.joins.extend(inner.blocks().filter(|block| !is_header(block)).chain([slice.exits[&inner.header()]]));
-            slice.find_shapes(items, &needed);
-            apart.push(inner);
+        let needed = slice.find_needed(items)?;
+        slice.needed.extend(&needed);
+        slice.find_masks(tree, items, &needed)?;
+
+        slice.overlaps = independence::overlaps(&slice, items, accesses, disjoint)?;
+        let stores = || slice.overlaps.iter().map(|&(_, store)| store);
+        let (addresses, stores) = (independence::addresses(items, stores()), Vec::from_iter(stores()));
+        slice.store_addresses = addresses.ok_or("one may write what a later one reads")?;
+        slice.find_shapes(items, &slice.store_addresses.clone());
+        let computed =
+            slice.store_addresses.iter().map(|found| found.value()).chain(stores.iter().map(|store| store.operand(1)));
+        if computed.into_iter().any(|value| slice.shape(value) == Shape::Varying) {
+            return Err("one may write what a later one reads");
         }
-        slice.masked = apart.into_iter().map(|inner| MaskedLoop::of(tree, &slice, inner)).collect::<Result<_, _>>()?;
-        slice.check_independence(items, accesses, disjoint)?;
         Ok(slice)
     }
 
+    /// Finds the shapes, and the inner loops that need masks. A loop that does makes more values vary.
+    fn find_masks(
+        &mut self,
+        tree: &CallTree<'m>,
+        items: Loop<'_, 'm>,
+        needed: &[Instruction<'m>],
+    ) -> Result<(), &'static str> {
+        let loop_of = |block: &Block<'m>| tree.loop_around(block.terminator()).filter(|inner| inner.header() == *block);
+        let mut together =
+            Vec::from_iter(self.blocks.iter().filter_map(loop_of).filter(|inner| inner.parent() == Some(items)));
+        let mut apart = Vec::new();
+        self.find_shapes(items, needed);
+        while let Some(index) = together.iter().position(|inner| inner.blocks().any(|block| self.diverges_at(block))) {
+            let inner = together.remove(index);
+            self.joins
+                .extend(inner.blocks().filter(|block| loop_of(block).is_none()).chain([self.exits[&inner.header()]]));
+            self.find_shapes(items, needed);
+            apart.push(inner);
+        }
+        self.masked = apart.into_iter().map(|inner| MaskedLoop::of(tree, self, inner)).collect::<Result<_, _>>()?;
+        Ok(())
+    }
+
     pub fn contains(&self, instruction: Instruction<'m>) -> bool {
-        self.shapes.contains_key(&instruction.value())
+        self.needed.contains(&instruction)
     }
 
     /// A value from outside the loop is the same for every item.
@@ -137,7 +162,7 @@ impl<'m> Slice<'m> {
     }
 
     /// The instructions that the results and the branches are computed from, in order.
-    fn needed(&self, items: Loop<'_, 'm>) -> Result<Vec<Instruction<'m>>, &'static str> {
+    fn find_needed(&self, items: Loop<'_, 'm>) -> Result<Vec<Instruction<'m>>, &'static str> {
         let conditions = self.blocks.iter().filter_map(|&block| self.condition(block));
         let (mut needed, mut pending) =
             (HashSet::new(), Vec::from_iter(self.results().map(|phi| phi.value()).chain(conditions)));
@@ -223,58 +248,6 @@ impl<'m> Slice<'m> {
             is_index(instruction.operand(side)) && self.shape(instruction.operand(1 - side)) == Shape::UNIFORM
         })?;
         Some((instruction.operand(side), is_signed))
-    }
-
-    /// The lanes' loads move ahead of all that the items before them do, so none of that may change what they load.
-    fn check_independence(
-        &self,
-        items: Loop<'_, 'm>,
-        accesses: &Accesses<'_, 'm>,
-        disjoint: &Pairs,
-    ) -> Result<(), &'static str> {
-        let is_understood = |found: Instruction<'m>| match found.as_call() {
-            Some(call) => {
-                call.is_annotation()
-                    || is_inexact_math(call)
-                    || (call.callee().is_some_and(|callee| !callee.is_definition())
-                        && call.always_continues()
-                        && call.only_accesses_arguments())
-            }
-            None => !found.is_ordered() || found.is_relaxed_atomic(),
-        };
-        if !self.counted.instructions().all(is_understood) {
-            return Err("they call code that may do anything");
-        }
-        let inside = || {
-            accesses.all.iter().filter(|access| {
-                access.instruction.function() == items.header().function() && items.contains(access.instruction.block())
-            })
-        };
-        for load in inside().filter(|access| self.contains(access.instruction)) {
-            if !inside()
-                .filter(|access| access.writes)
-                .all(|write| accesses.misses(write, load, disjoint) || self.is_update(write, load))
-            {
-                return Err("one may write what a later one reads");
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether an item stores to an element of its own only after the lanes have loaded it.
-    fn is_update(&self, write: &Access<'m>, load: &Access<'m>) -> bool {
-        let size = |access: &Access<'m>| {
-            access.instruction.accessed_type().and_then(|ty| ty.number_bits()).map(|bits| i64::from(bits.div_ceil(8)))
-        };
-        let is_own = self
-            .shape(load.pointer)
-            .step()
-            .zip(size(load).zip(size(write)))
-            .is_some_and(|(step, (read, written))| step.abs() >= read.max(written));
-        let is_fixed = load.pointer.as_instruction().is_some_and(|address| !self.exits.contains_key(&address.block()));
-        let place = |access: &Access<'m>| self.counted.instructions().position(|found| found == access.instruction);
-        let is_later = place(write) > place(load) && !self.exits.contains_key(&load.instruction.block());
-        write.pointer == load.pointer && is_own && is_fixed && is_later
     }
 }
 
