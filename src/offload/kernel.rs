@@ -108,12 +108,24 @@ impl<'m> Kernel<'m> {
         }
     }
 
-    /// The function that a `<<<>>>` expression calls, if no code calls it any longer. Its launch never happens.
-    fn idle_stub(&self) -> Option<Function<'m>> {
+    /// Whether a launch is only there for other files: it is in the kernel's stub, and this file has inlined every call
+    /// to that into a launch of its own.
+    pub fn is_for_other_files(&self, launch: &Launch<'m>) -> bool {
+        self.launches.len() > 1 && self.uncalled_stub() == Some(launch.call.function())
+    }
+
+    /// The function that a `<<<>>>` expression calls, if no code of this module calls it.
+    fn uncalled_stub(&self) -> Option<Function<'m>> {
         let id = self.registration.host;
         let stub = id.as_function().or_else(|| id.as_variable()?.initialiser()?.as_function())?;
-        let is_idle = self.is_only_launched() && stub.is_local() && stub.callers().next().is_none();
-        (is_idle && (*stub == id || stub.uses().len() == 1)).then_some(stub)
+        stub.callers().next().is_none().then_some(stub)
+    }
+
+    /// That function, if no code at all can call it. Its launch never happens.
+    fn idle_stub(&self) -> Option<Function<'m>> {
+        let is_unreachable =
+            |stub: &Function<'m>| stub.is_local() && (**stub == self.registration.host || stub.uses().len() == 1);
+        self.uncalled_stub().filter(is_unreachable).filter(|_| self.is_only_launched())
     }
 
     fn is_only_launched(&self) -> bool {

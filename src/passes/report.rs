@@ -86,7 +86,10 @@ impl Report {
     /// Starts a report on a program, before any pass has run.
     pub(super) fn on(program: &Program<'_>) -> Self {
         let mut report = Self::default();
-        program.kernels.iter().for_each(|kernel| report.kernel(kernel).launches += kernel.launches.len());
+        for kernel in &program.kernels {
+            report.kernel(kernel).launches +=
+                kernel.launches.iter().filter(|launch| !kernel.is_for_other_files(launch)).count();
+        }
         for (call, reason) in &program.undecoded {
             report
                 .remarks

@@ -91,8 +91,9 @@ pub(super) fn specialise(
     devices.values_mut().for_each(gpu_regions::restore);
     for (index, (kernel, plan)) in plans.iter().enumerate() {
         dispatch::rewrite_launches(host, kernel, plan);
+        let optimised = kernel.launches.iter().zip(&plan.launches).filter(|(_, plan)| !plan.choices.is_empty());
         report.kernel(kernel).optimised_launches =
-            plan.launches.iter().filter(|launch| !launch.choices.is_empty()).count();
+            optimised.filter(|(launch, _)| !kernel.is_for_other_files(launch)).count();
         report.add(
             kernel,
             plan.remarks.iter().chain(remarks.iter().flat_map(|device: &Vec<Vec<_>>| &device[index])).cloned(),

@@ -14,8 +14,17 @@ use crate::llvm::Metadata;
 use crate::offload::{Input, Passing};
 use crate::passes::{Pass, Remark};
 
+/// How much it is worth doing to keep a launch's buffers apart.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Effort {
+    None,
+    /// Enough for what costs nothing at run time.
+    Prove,
+    ProveOrCheck,
+}
+
 /// Finds the pairs of buffers that are proved disjoint at a launch, or that a guard can check.
-pub(super) fn plan<'m>(site: &mut Site<'_, 'm>, buffers: &mut Buffers, is_needed: bool) {
+pub(super) fn plan<'m>(site: &mut Site<'_, 'm>, buffers: &mut Buffers, effort: Effort) {
     let (summary, launch) = (site.summary, site.launch);
     if !site.options.allows(Pass::Noalias) {
         return;
@@ -24,8 +33,9 @@ pub(super) fn plan<'m>(site: &mut Site<'_, 'm>, buffers: &mut Buffers, is_needed
         let message = "some pointers are loaded from memory or made from integers, and may point anywhere";
         site.remark(Remark::declined(Pass::Noalias, message));
     }
-    if !summary.would_gain_from_disjointness && !is_needed {
-        return site.remark(Remark::declined(Pass::Noalias, "no access waits for a store to another buffer"));
+    let no_gain = Remark::declined(Pass::Noalias, "no access waits for a store to another buffer");
+    if effort == Effort::None || summary.conflicts.is_empty() {
+        return site.remark(no_gain);
     }
 
     let pointers: BTreeMap<_, _> = members(&summary.conflicts)
@@ -38,6 +48,10 @@ pub(super) fn plan<'m>(site: &mut Site<'_, 'm>, buffers: &mut Buffers, is_needed
         !is_private(first) && !is_private(second) && !pointers[&first].are_apart_from(&pointers[&second])
     });
     prove_for_each_caller(site, &mut open, &pointers);
+
+    if effort == Effort::Prove && !open.is_empty() {
+        return site.remark(no_gain);
+    }
 
     let (shared, open): (Pairs, Pairs) =
         open.iter().partition(|(first, second)| pointers[first].share_their_object_with(&pointers[second]));

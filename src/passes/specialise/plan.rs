@@ -118,8 +118,16 @@ impl KernelPlan {
             Budget { spent: BTreeSet::new(), limit: (MAX_CLONED_SIZE / draft.size.max(1)).clamp(1, MAX_CLONES) };
         let launches = kernel.launches.iter().zip(&numbers).map(|(launch, numbers)| {
             let site = &mut Site { host, launch, summary, options, evaluator, remarks: &mut remarks };
-            let always_pays = is_free || draft.gains_without_facts || draft.indexing.pays_at(launch);
-            let plan = plan_launch(site, numbers, recorded, &agreed, &mut budget, always_pays);
+            let knows_block =
+                numbers.bonus(&agreed).any(|(input, _)| input.is_shape() && summary.numbers.contains_key(&input));
+            let gain = match () {
+                () if draft.gains_without_facts && !summary.is_for_gpu => Gain::Large,
+                () if draft.gains_without_facts || is_free || knows_block || draft.indexing.pays_at(launch) => {
+                    Gain::Some
+                }
+                () => Gain::None,
+            };
+            let plan = plan_launch(site, numbers, recorded, &agreed, &mut budget, gain);
             LaunchPlan { choices: draft.indexing.plan(site, plan.choices, |facts| budget.admits(facts)), ..plan }
         });
         let launches = launches.collect();
@@ -130,6 +138,15 @@ impl KernelPlan {
     pub fn clones(&self) -> BTreeSet<&Facts> {
         self.launches.iter().flat_map(|launch| &launch.choices).map(|choice| &choice.facts).collect()
     }
+}
+
+/// What a clone gains at a launch even if nothing is known of its buffers, and no constant pays by itself.
+#[derive(Clone, Copy, PartialEq)]
+enum Gain {
+    None,
+    Some,
+    /// Enough for a clone of its own, for when the check on the buffers fails.
+    Large,
 }
 
 struct Budget {
@@ -149,13 +166,22 @@ fn plan_launch(
     recorded: Option<&Counts>,
     agreed: &BTreeMap<Input, u64>,
     budget: &mut Budget,
-    always_pays: bool,
+    gain: Gain,
 ) -> LaunchPlan {
     let mut wanted = constants::plan(site, numbers);
     let hot = recorded.map(|counts| wanted.add_hot_sets(site, numbers, counts));
     let mut buffers = Buffers::default();
-    noalias::plan(site, &mut buffers, wanted.needs_disjoint_buffers(site));
-    let general_pays = always_pays || !buffers.disjoint.is_empty();
+    if site.summary.would_gain_from_disjointness || wanted.needs_disjoint_buffers(site) {
+        noalias::plan(site, &mut buffers, noalias::Effort::ProveOrCheck);
+    } else {
+        let is_cloned_anyway = gain != Gain::None || !wanted.sets.is_empty();
+        noalias::plan(
+            site,
+            &mut buffers,
+            if is_cloned_anyway { noalias::Effort::Prove } else { noalias::Effort::None },
+        );
+    }
+    let general_pays = gain != Gain::None || !buffers.disjoint.is_empty();
     if general_pays || !wanted.sets.is_empty() {
         alignment::plan(site, &mut buffers);
     }
@@ -188,7 +214,8 @@ fn plan_launch(
     }
     if buffers.need_checking() {
         let last_resorts = wanted.sets.iter().filter(|set| set.is_major).map(|set| choose(&set.constants, None));
-        choices.extend(last_resorts.filter(|choice| budget.admits(&choice.facts)));
+        let general = (gain == Gain::Large).then(|| choose(&BTreeMap::new(), None));
+        choices.extend(last_resorts.chain(general).filter(|choice| budget.admits(&choice.facts)));
     }
     constants::explain(site, &choices, hot.as_deref());
     LaunchPlan { buffers, choices }
