@@ -4,8 +4,7 @@
 // touches memory, and has us release everything before it runs other code or meets another thread.
 
 #define _GNU_SOURCE
-#include "kept.h"
-#include "maps.h"
+#include "slots.h"
 
 typedef void transfer(void *ident, int64_t device, int count, const uintptr_t *bases, const uintptr_t *begins,
                       const uint64_t *sizes, const uint64_t *types, void *names, void *mappers);
@@ -24,7 +23,9 @@ struct buffer {
   struct span only_on_host;
   uintptr_t base;
   uint32_t pieces;
-  bool is_in_launch;
+  // The type of the map, while a data region has it mapped. The host does nothing but launch until that ends.
+  uint64_t region_type;
+  bool is_in_region, is_in_launch;
 };
 
 static thread_local struct {
@@ -35,17 +36,7 @@ static thread_local struct {
   struct buffer buffers[MAX_BUFFERS];
 } kept;
 
-// What the pass has found out about one slot of a launch.
-struct section {
-  // Bit 0: the kernel may write through this parameter. Bit n + 1: or through the pointer in word n of its target.
-  uint64_t written;
-  uint64_t flags;
-};
-
-enum { MAY_BE_KEPT = 1 };
-
 #define EACH_BUFFER(buffer) for (struct buffer *buffer = kept.buffers + kept.count; buffer-- != kept.buffers;)
-#define EACH_SLOT(slot) for (uint32_t slot = 0; slot < maps->count; slot++)
 
 [[gnu::noinline]] static void ask(transfer *runtime, uintptr_t base, struct span span, uint64_t type) {
   if (!is_empty(span))
@@ -119,72 +110,9 @@ static void touch(struct buffer *buffer, struct span part, enum mode mode) {
   }
 }
 
-static struct span span_of(const struct maps *maps, uint32_t slot) {
-  return span_at(maps->begins[slot], maps->sizes[slot]);
-}
-
-// Whether the runtime would translate this address through a mapping, which also answers for those from its base.
-static bool translates(uintptr_t base, struct span mapping, uintptr_t address) {
-  return (base <= address || mapping.low <= address) && address < mapping.high;
-}
-
-static bool points_into(const struct maps *maps, uint32_t slot, uint32_t target) {
-  return slot != target && !(maps->types[slot] & LITERAL) &&
-         translates(maps->bases[target], span_of(maps, target), maps->begins[slot]);
-}
-
-static bool are_twins(const struct maps *maps, uint32_t one, uint32_t other) {
-  return maps->bases[one] == maps->bases[other] && maps->begins[one] == maps->begins[other] &&
-         maps->sizes[one] == maps->sizes[other] && !((maps->types[one] ^ maps->types[other]) & ~(PARAMETER | IMPLICIT));
-}
-
-// Whether a slot makes a mapping that only its twins share, and that no pointer is attached in or lastingly attached to.
-static bool stands_alone(const struct maps *maps, uint32_t slot) {
-  EACH_SLOT(other) {
-    if (overlaps(maps, other, maps->begins[slot], maps->sizes[slot]) && !are_twins(maps, slot, other))
-      return false;
-    if (maps->types[other] & ATTACH &&
-        (meet(span_at(maps->bases[other], sizeof(void *)), span_of(maps, slot)) ||
-         (points_into(maps, other, slot) && omp_get_mapped_ptr((void *)maps->bases[other], kept.device))))
-      return false;
-  }
-  return true;
-}
-
-// Whether the kernel may write through the device's copy of the pointer at this address.
-static bool is_written_through(const struct maps *maps, const struct section *sections, uintptr_t pointer) {
-  EACH_SLOT(holder) {
-    if (!overlaps(maps, holder, pointer, sizeof(void *)))
-      continue;
-    EACH_SLOT(other) if (maps->types[other] & (PARAMETER | ATTACH) && points_into(maps, other, holder)) return true;
-    uintptr_t offset = pointer - maps->bases[holder];
-    return !(maps->types[holder] & PARAMETER) || offset % 8 || offset / 8 >= 63 ||
-           sections[holder].written >> (offset / 8 + 1) & 1;
-  }
-  return false;
-}
-
-static bool is_written(const struct maps *maps, const struct section *sections, uint32_t slot) {
-  EACH_SLOT(other) {
-    if ((other == slot || points_into(maps, other, slot)) &&
-        (maps->types[other] & ATTACH ? is_written_through(maps, sections, maps->bases[other])
-                                     : sections[other].written & 1))
-      return true;
-  }
-  return false;
-}
-
 static bool is_same(const struct buffer *buffer, const struct maps *maps, uint32_t slot) {
   return buffer->base == maps->bases[slot] && buffer->whole.low == maps->begins[slot] &&
          size_of(buffer->whole) == maps->sizes[slot];
-}
-
-// Whether a slot is a pointer to nothing that is mapped. The runtime then looks at the next mapping above it.
-static bool is_stray(const struct maps *maps, uint32_t slot) {
-  if (maps->sizes[slot] || maps->types[slot] & LITERAL || !maps->begins[slot])
-    return false;
-  EACH_SLOT(other) if (overlaps(maps, other, maps->begins[slot], 1)) return false;
-  return !omp_get_mapped_ptr((void *)maps->begins[slot], kept.device);
 }
 
 // Whether a launch that does not map the buffer as it is would notice its mapping, or use the host's copy.
@@ -193,7 +121,7 @@ static bool is_noticed(const struct buffer *buffer, const struct maps *maps) {
     if (translates(buffer->base, buffer->whole, maps->begins[slot]) ||
         overlaps(maps, slot, buffer->whole.low, size_of(buffer->whole)) ||
         (maps->types[slot] & ATTACH && meet(span_at(maps->bases[slot], sizeof(void *)), buffer->whole)) ||
-        is_stray(maps, slot))
+        is_stray(maps, slot, kept.device))
       return true;
   }
   return false;
@@ -201,9 +129,9 @@ static bool is_noticed(const struct buffer *buffer, const struct maps *maps) {
 
 static void release_conflicts(const struct maps *maps, const struct section *sections) {
   EACH_BUFFER(buffer) {
-    buffer->is_in_launch = false;
+    buffer->is_in_launch = buffer->is_in_region;
     EACH_SLOT(slot) {
-      if (sections && sections[slot].flags & MAY_BE_KEPT && is_same(buffer, maps, slot) && stands_alone(maps, slot))
+      if (sections[slot].may_be_kept && is_same(buffer, maps, slot) && stands_alone(maps, slot, kept.device))
         buffer->is_in_launch = true;
     }
     if (!buffer->is_in_launch && is_noticed(buffer, maps))
@@ -233,10 +161,10 @@ static void make_room(const struct maps *maps) {
 
 // The buffer for a slot, which is mapped now if the launch would have mapped it afresh. Null if there can be none.
 static struct buffer *buffer_for(const struct maps *maps, uint32_t slot) {
-  EACH_BUFFER(buffer) if (buffer->is_in_launch && is_same(buffer, maps, slot)) return buffer;
+  EACH_BUFFER(buffer) if (buffer->is_in_launch && is_same(buffer, maps, slot)) return buffer->is_in_region ? nullptr : buffer;
   struct span whole = span_of(maps, slot);
   if (maps->sizes[slot] < MIN_KEPT_BYTES || kept.count == MAX_BUFFERS || !outlives_frames(whole) ||
-      omp_get_mapped_ptr((void *)whole.low, kept.device) || !stands_alone(maps, slot))
+      omp_get_mapped_ptr((void *)whole.low, kept.device) || !stands_alone(maps, slot, kept.device))
     return nullptr;
 
   // An implicit map makes do with a mapping of some later part, and shared memory has no copy of its own.
@@ -247,7 +175,8 @@ static struct buffer *buffer_for(const struct maps *maps, uint32_t slot) {
     ask(__tgt_target_data_end_mapper, maps->bases[slot], whole, type);
     return nullptr;
   }
-  kept.buffers[kept.count] = (struct buffer){whole, whole, whole, maps->bases[slot], 0, true};
+  kept.buffers[kept.count] = (struct buffer){
+      .whole = whole, .on_host = whole, .only_on_host = whole, .base = maps->bases[slot], .is_in_launch = true};
   return &kept.buffers[kept.count++];
 }
 
@@ -267,6 +196,19 @@ static void prepare(struct buffer *buffer, uint64_t type, bool is_written) {
   }
 }
 
+// Whether a launch may write to data that a region around it has mapped.
+static bool is_written_in_region(const struct buffer *buffer, const struct maps *maps, const struct section *sections) {
+  EACH_SLOT(slot) {
+    if (maps->types[slot] & LITERAL ||
+        !(translates(buffer->base, buffer->whole, maps->begins[slot]) || meet(span_of(maps, slot), buffer->whole)))
+      continue;
+    if (maps->types[slot] & ATTACH ? is_in_launch(maps, maps->bases[slot]) || omp_get_mapped_ptr((void *)maps->bases[slot], kept.device)
+                                   : sections[slot].written & 1)
+      return true;
+  }
+  return false;
+}
+
 // Whether this is a device with memory of its own. Buffers are kept on one device at a time.
 static bool turn_to_device(int64_t number) {
   int device = number == -1 ? omp_get_default_device() : (int)number;
@@ -283,23 +225,40 @@ static bool turn_to_device(int64_t number) {
     return;
   release_conflicts(maps, sections);
   make_room(maps);
+  EACH_BUFFER(buffer) {
+    if (buffer->is_in_region && is_written_in_region(buffer, maps, sections))
+      prepare(buffer, buffer->region_type & FROM, true);
+  }
   EACH_SLOT(slot) {
-    struct buffer *buffer = sections[slot].flags & MAY_BE_KEPT ? buffer_for(maps, slot) : nullptr;
+    struct buffer *buffer = sections[slot].may_be_kept ? buffer_for(maps, slot) : nullptr;
     if (buffer)
-      prepare(buffer, maps->types[slot], is_written(maps, sections, slot));
+      prepare(buffer, maps->types[slot] & ~(is_overwritten(maps, sections, slot) ? TO : 0), is_written(maps, sections, slot));
   }
 }
 
-// The program is about to map, unmap or update data itself.
+// The program is about to map, unmap or update data itself. If that starts a region in which the host only launches,
+// `may_be_kept` has a bit for each slot whose data may outlast the region.
 [[gnu::noinline]] void __hetlink_resident_transfer(int64_t device, uint32_t count, const uintptr_t *bases,
                                                    const uintptr_t *begins, const uint64_t *sizes,
-                                                   const uint64_t *types, uint32_t allocates) {
-  struct maps maps = {0, count, bases, begins, sizes, types};
+                                                   const uint64_t *types, uint32_t allocates, uint64_t may_be_kept) {
   if (!turn_to_device(device))
     return;
-  release_conflicts(&maps, nullptr);
-  if (allocates) {
-    make_room(&maps);
-    kept.fits = 0;
+  const struct maps *maps = &(struct maps){0, count, bases, begins, sizes, types};
+  struct section sections[count + 1];
+  EACH_SLOT(slot) sections[slot].may_be_kept = slot < 64 && may_be_kept >> slot & 1 && !has_other_routes(maps, slot);
+  release_conflicts(maps, sections);
+  EACH_BUFFER(buffer) buffer->is_in_region = false;
+  if (!allocates)
+    return;
+  make_room(maps);
+  EACH_SLOT(slot) {
+    struct buffer *buffer = sections[slot].may_be_kept ? buffer_for(maps, slot) : nullptr;
+    if (buffer) {
+      prepare(buffer, types[slot], false);
+      buffer->is_in_region = true;
+      buffer->region_type = types[slot];
+    } else if (sizes[slot] >= MIN_KEPT_BYTES) {
+      kept.fits = 0;
+    }
   }
 }

@@ -26,12 +26,14 @@ const FLAGS: [&str; 7] = [
 pub struct Toolchain {
     tool_folder: PathBuf,
     library_folder: PathBuf,
+    definitions: Vec<String>,
 }
 
 impl Toolchain {
-    pub fn find() -> Result<Self> {
+    pub fn find(macros: &[String]) -> Result<Self> {
         let ask = |flag| run(Command::new("llvm-config-22").arg(flag)).map(|answer| answer.output.trim().into());
-        Ok(Self { tool_folder: ask("--bindir")?, library_folder: ask("--libdir")? })
+        let definitions = macros.iter().map(|name| format!("-D{name}")).collect();
+        Ok(Self { definitions, tool_folder: ask("--bindir")?, library_folder: ask("--libdir")? })
     }
 }
 
@@ -90,7 +92,7 @@ impl<'a> Build<'a> {
                 launcher
             }
         };
-        command.args(FLAGS);
+        command.args(FLAGS).args(&self.toolchain.definitions);
         command
     }
 }

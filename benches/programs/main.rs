@@ -33,6 +33,9 @@ struct Options {
     /// An option for hetlink, as in `--hetlink-option=--disable=PASS`.
     #[arg(long = "hetlink-option", value_name = "OPTION")]
     hetlink_options: Vec<String>,
+    /// A macro for both sides, as in `--define=HAND_PLACED`.
+    #[arg(long = "define", value_name = "MACRO")]
+    macros: Vec<String>,
     /// `cargo bench` passes this to every benchmark.
     #[arg(long, hide = true)]
     bench: bool,
@@ -46,7 +49,7 @@ fn main() -> Result<ExitCode> {
     }
     ensure!(!programs.is_empty(), "no program's name contains any of {:?}", options.filters);
 
-    let toolchain = Toolchain::find()?;
+    let toolchain = Toolchain::find(&options.macros)?;
     let mut table = Table::start();
     let mut status = ExitCode::SUCCESS;
     for group in programs.chunk_by(|one, next| one.group == next.group) {

@@ -1,48 +1,11 @@
 //! The calls that keep data on a device between launches. `runtime/resident.c` answers them.
 
-use super::support::PREFIX;
-use super::{Launch, MapType, Maps, Transfer, TransferKind, Write, openmp};
-use crate::llvm::{Attributes, Builder, Comparison, Instruction, Module, Opcode, Place, Sweep, Value};
+use super::{
+    Count, Filled, Keeper, Launch, MIN_KEPT_BYTES, MapType, Maps, Transfer, TransferKind, Usage, Write, Written, openmp,
+};
+use crate::llvm::{Block, Call, Comparison, Instruction, Module, Opcode, Type, Value};
 
-/// Nothing smaller is kept. `runtime/kept.h` has the same number.
-pub const MIN_KEPT_BYTES: u64 = 256;
-
-const MAY_BE_KEPT: u64 = 1;
-
-/// What the host does to some bytes.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
-pub enum Mode {
-    /// It may read them.
-    Read,
-    /// It may read them, and may write them.
-    Write,
-    /// It is certain to write them all, without reading any.
-    Overwrite,
-}
-
-/// What a kernel may write by way of one of its pointers.
-#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
-pub struct Written(u64);
-
-impl Written {
-    /// The pointer's target, and whatever that points to.
-    pub const ANYTHING: Self = Self(u64::MAX);
-    /// Whatever the pointer's target points to, but not the target.
-    pub const POINTEES: Self = Self(!1);
-
-    /// What the pointers in these bytes of the target point to.
-    pub fn pointees_at(offset: i64, size: u64) -> Self {
-        let Ok(start) = u64::try_from(offset) else { return Self::POINTEES };
-        Self((start / 8..(start + size).div_ceil(8).min(63)).map(|word| 2 << word).sum())
-    }
-
-    /// What either may write.
-    pub fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-/// One of a launch's maps that moves data or makes room for it.
+/// One of the maps that moves data or makes room for it.
 #[derive(Clone, Copy, Debug)]
 pub struct Section<'m> {
     /// Which map.
@@ -53,63 +16,6 @@ pub struct Section<'m> {
     pub obstacle: Option<&'static str>,
 }
 
-/// The part of the run-time support that knows which of the host's memory a device has a copy of.
-#[derive(Clone, Copy, Debug)]
-pub enum Keeper {
-    /// It holds OpenMP mappings.
-    Resident,
-}
-
-impl Keeper {
-    /// Announces accesses of `size` bytes at each address of a sweep.
-    pub fn touch<'m>(self, builder: &Builder<'m>, sweep: &Sweep<'m>, size: Value<'m>, mode: Mode) {
-        let context = builder.context();
-        let word = |value: Value<'m>| builder.reinterpret(builder.freeze(value), context.integer(64));
-        let strides = match &sweep.strides[..] {
-            [] => context.pointer().zero(),
-            strides => builder.array_on_stack(context.integer(64), strides.as_flattened().iter().copied().map(word)),
-        };
-        let depth = context.i32(sweep.strides.len() as u32);
-        self.tell(
-            builder,
-            "touch",
-            &[builder.freeze(sweep.start), word(size), context.i32(mode as u32), strides, depth],
-        );
-    }
-
-    /// Announces accesses that may be anywhere.
-    pub fn touch_everything(self, builder: &Builder<'_>, mode: Mode) {
-        let everywhere = Sweep { start: builder.context().pointer().zero(), strides: Vec::new() };
-        self.touch(builder, &everywhere, builder.context().i64(u64::MAX), mode.min(Mode::Write));
-    }
-
-    /// Announces that a block of the heap is freed.
-    pub fn free<'m>(self, builder: &Builder<'m>, block: Value<'m>) {
-        self.tell(builder, "free", &[block]);
-    }
-
-    /// Puts the host and the device in the state that the program's own transfers would have left.
-    pub fn release(self, builder: &Builder<'_>) {
-        self.tell(builder, "release", &[]);
-    }
-
-    /// Lets go of everything without copying it back.
-    pub fn abandon(self, builder: &Builder<'_>) {
-        self.tell(builder, "abandon", &[]);
-    }
-
-    /// A leading pointer is only compared with others, and saying so keeps what is known of its target.
-    fn tell<'m>(self, builder: &Builder<'m>, news: &str, arguments: &[Value<'m>]) {
-        let part = match self {
-            Self::Resident => "resident",
-        };
-        let call = builder.call(&format!("{PREFIX}{part}_{news}"), builder.context().void(), arguments);
-        if arguments.first().is_some_and(|first| first.ty().is_pointer()) {
-            ["readonly", "captures"].into_iter().for_each(|name| call.add(Place::Parameter(0), name, 0));
-        }
-    }
-}
-
 impl<'m> Launch<'m> {
     /// Whether this is an OpenMP launch that ends before it returns, and whose maps say everything that it maps.
     pub fn can_keep_data(&self, host: &'m Module) -> bool {
@@ -118,45 +24,51 @@ impl<'m> Launch<'m> {
 
     /// The maps that may be large enough to keep.
     pub fn sections(&self, host: &'m Module) -> Vec<Section<'m>> {
-        let Some(maps) = self.maps() else { return Vec::new() };
-        let element = |array: Value<'m>, slot, ty| match array.as_variable().and_then(|array| array.constant_contents())
-        {
-            Some(contents) => host.read_constant(contents, Maps::offset(slot), ty),
-            None => Write::value_before(host, *self.call, array, Maps::offset(slot), ty),
-        };
-        let may_be_large = |slot| {
-            let size = element(maps.sizes, slot, host.context().integer(64)).and_then(Value::as_unsigned);
-            size.is_none_or(|size| size >= MIN_KEPT_BYTES)
-        };
-        let is_data = |map: MapType| !map.has(MapType::LITERAL | MapType::ATTACH | MapType::PRIVATE);
-        let slots = (0..maps.types.len()).filter(|&slot| is_data(maps.types[slot]) && may_be_large(slot));
-        let section = |slot| {
-            let begin = element(maps.begins, slot, host.context().pointer());
-            Section { slot, begin, obstacle: obstacle(maps, slot, begin) }
-        };
-        slots.filter(|&slot| maps.types[slot].parent().is_none()).map(section).collect()
+        self.maps().map_or_else(Vec::new, |maps| sections(host, self.call, maps))
     }
 
-    /// Has the support keep these sections on the device. `written` says what the kernel does with each parameter.
-    pub fn keep_resident(&self, host: &'m Module, sections: &[Section<'m>], written: &[Written]) {
+    /// Whether all that this does with the data of a region around it is to use it where it is.
+    pub fn can_share_region(&self, host: &'m Module, enter: &Transfer<'m>) -> bool {
+        let is_harmless = |maps: &Maps<'m>, slot: usize| {
+            let pointer = || element(host, self.call, maps.bases, slot, host.context().pointer());
+            let is_attached_in_variable = || pointer().is_some_and(|pointer| pointer.is(Opcode::Alloca));
+            !maps.types[slot].has(MapType::ALWAYS | MapType::PRIVATE)
+                && (!maps.types[slot].has(MapType::ATTACH) || is_attached_in_variable())
+        };
+        let device = self.call.operand(openmp::DEVICE_OPERAND);
+        device.is_constant()
+            && device == enter.call.operand(openmp::DEVICE_OPERAND)
+            && self.maps().is_some_and(|maps| (0..maps.types.len()).all(|slot| is_harmless(maps, slot)))
+    }
+
+    /// Has the support keep these sections on the device. A parameter with no usage may be used in any way.
+    pub fn keep_resident(&self, host: &'m Module, sections: &[Section<'m>], usages: &[Usage]) {
         let (context, maps) = (host.context(), self.maps().expect("only OpenMP launches have sections"));
-        let mut parameters = written.iter().skip(1);
-        let mut table: Vec<_> = (maps.types.iter())
-            .map(|map| {
-                [if map.has(MapType::PARAMETER) { parameters.next().map_or(u64::MAX, |bits| bits.0) } else { 0 }, 0]
-            })
-            .collect();
-        for section in sections.iter().filter(|section| section.obstacle.is_none()) {
-            table[section.slot][1] = MAY_BE_KEPT;
+        // The runtime passes the first parameter itself.
+        let slots: Vec<_> = (0..maps.types.len()).filter(|&slot| maps.types[slot].has(MapType::PARAMETER)).collect();
+        let literal = |parameter: usize| {
+            slots.get(parameter.checked_sub(1)?).filter(|&&slot| maps.types[slot].has(MapType::LITERAL))
+        };
+        // Each row is a `struct section`.
+        let mut table = vec![[0; 5]; maps.types.len()];
+        for (parameter, &slot) in (1..).zip(&slots) {
+            let usage = usages.get(parameter).copied().unwrap_or(Usage { written: Written::ANYTHING, filled: None });
+            let filled = usage.filled.and_then(|Filled { element_size, count }| match count {
+                Count::Constant(count) => Some([element_size, count, 0]),
+                Count::LowHalfOf(parameter) => Some([element_size, 0, *literal(parameter)? as u64]),
+            });
+            table[slot][1] = usage.written.0;
+            table[slot][2..].copy_from_slice(&filled.unwrap_or_default());
         }
+        sections.iter().for_each(|section| table[section.slot][0] = section.obstacle.is_none().into());
         let words: Vec<_> = table.as_flattened().iter().map(|&word| context.i64(word)).collect();
         let table = host.add_constant(".hetlink.sections", context.integer(64).constant_array(&words));
         let [device, block] = [openmp::DEVICE_OPERAND, openmp::BLOCK_OPERAND].map(|index| self.call.operand(index));
         Keeper::Resident.tell(&host.before(*self.call), "launch", &[device, block, table.value()]);
     }
 
-    /// Where the host's version of an OpenMP kernel starts, which runs if the launch fails.
-    pub fn fallback(&self) -> Option<Instruction<'m>> {
+    /// The branch that an OpenMP launch takes if it fails, and the block where the host's version then starts.
+    pub fn failure(&self) -> Option<(Instruction<'m>, Block<'m>)> {
         let test = self.call.uses().first()?.user.as_instruction().filter(|_| self.maps().is_some())?;
         let on_failure = match test.comparison().filter(|_| test.operand(1).is_zero())? {
             Comparison::Equal => 1,
@@ -164,7 +76,7 @@ impl<'m> Launch<'m> {
             _ => return None,
         };
         let branch = test.uses().first()?.user.as_instruction().filter(|branch| branch.is(Opcode::Br))?;
-        branch.block().successors().nth(on_failure)?.instructions().find(|first| !first.is(Opcode::Phi))
+        Some((branch, branch.block().successors().nth(on_failure)?))
     }
 }
 
@@ -174,11 +86,45 @@ impl<'m> Transfer<'m> {
         are_plain(&self.maps) && !self.call.callee_name().contains("nowait")
     }
 
-    /// Has the support release the data that this would otherwise find on the device.
-    pub fn release_conflicts(&self, host: &'m Module) {
-        let allocates = host.context().i32((self.kind == TransferKind::Enter).into());
-        let arguments: Vec<_> = self.call.arguments().skip(1).take(6).chain([allocates]).collect();
+    /// The maps that may be large enough to keep.
+    pub fn sections(&self, host: &'m Module) -> Vec<Section<'m>> {
+        sections(host, self.call, &self.maps)
+    }
+
+    /// Whether this starts a `target data` region, and the other is its end.
+    pub fn is_ended_by(&self, exit: &Self) -> bool {
+        let [ours, theirs] = [self, exit].map(|transfer| transfer.call.arguments().skip(1).take(6));
+        self.kind == TransferKind::Enter && exit.kind == TransferKind::Exit && ours.eq(theirs)
+    }
+
+    /// Has the support keep these sections past the end of the region, and release what else this would find.
+    pub fn keep_resident(&self, host: &'m Module, sections: &[Section<'m>]) {
+        let kept = sections.iter().filter_map(|section| 1u64.checked_shl(section.slot as u32)).sum();
+        let rest = [host.context().i32((self.kind == TransferKind::Enter).into()), host.context().i64(kept)];
+        let arguments: Vec<_> = self.call.arguments().skip(1).take(6).chain(rest).collect();
         Keeper::Resident.tell(&host.before(*self.call), "transfer", &arguments);
+    }
+}
+
+fn sections<'m>(host: &'m Module, call: Call<'m>, maps: &Maps<'m>) -> Vec<Section<'m>> {
+    let may_be_large = |slot| {
+        let size = element(host, call, maps.sizes, slot, host.context().integer(64)).and_then(Value::as_unsigned);
+        size.is_none_or(|size| size >= MIN_KEPT_BYTES)
+    };
+    let is_data = |map: MapType| !map.has(MapType::LITERAL | MapType::ATTACH | MapType::PRIVATE);
+    let slots = (0..maps.types.len()).filter(|&slot| is_data(maps.types[slot]) && may_be_large(slot));
+    let section = |slot| {
+        let begin = element(host, call, maps.begins, slot, host.context().pointer());
+        Section { slot, begin, obstacle: obstacle(maps, slot, begin) }
+    };
+    slots.filter(|&slot| maps.types[slot].parent().is_none()).map(section).collect()
+}
+
+/// What one of the maps' arrays holds when the runtime is called.
+fn element<'m>(host: &'m Module, call: Call<'m>, array: Value<'m>, slot: usize, ty: Type<'m>) -> Option<Value<'m>> {
+    match array.as_variable().and_then(|array| array.constant_contents()) {
+        Some(contents) => host.read_constant(contents, Maps::offset(slot), ty),
+        None => Write::value_before(host, *call, array, Maps::offset(slot), ty),
     }
 }
 

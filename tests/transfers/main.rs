@@ -1,11 +1,12 @@
 //! Checks the `transfers` pass against stock clang on random programs, and against data regions placed by hand.
 //!
-//! `HETLINK_RANDOM_FILES=20 cargo test --test transfers random` runs 5,000 programs.
+//! `HETLINK_SEEDS=1-20 cargo test --test transfers random` runs 5,000 programs.
 
 mod generate;
 #[path = "../support/mod.rs"]
 mod support;
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -50,12 +51,14 @@ fn first_ports_copy_little_more_than_with_data_regions() -> Result<()> {
     Ok(())
 }
 
-fn long_run() -> Option<u64> {
-    env::var("HETLINK_RANDOM_FILES").ok()?.parse().ok()
+fn long_run() -> Option<RangeInclusive<u64>> {
+    let seeds = env::var("HETLINK_SEEDS").ok()?;
+    let (first, last) = seeds.split_once('-')?;
+    Some(first.parse().ok()?..=last.parse().ok()?)
 }
 
 fn compare_random_files(programs: usize, has_own_launches: bool) -> Result<()> {
-    (1..=long_run().unwrap_or(1)).try_for_each(|seed| {
+    long_run().unwrap_or(1..=1).try_for_each(|seed| {
         in_scratch_folder(|folder| {
             let sources = [folder.join("programs.c"), tests_path("transfers/parts.c")];
             fs::write(&sources[0], Generator::file(seed, programs, has_own_launches))?;
@@ -77,7 +80,8 @@ fn stock(sources: &[PathBuf]) -> Command {
 
 fn optimised(sources: &[PathBuf]) -> Command {
     let mut command = hetlink();
-    command.arg(clang_for(sources)).arg("-O2");
+    // These would make the long run several times longer, and come after the pass.
+    command.arg(clang_for(sources)).args(["-O2", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"]);
     with_flags(command, sources)
 }
 

@@ -20,6 +20,7 @@ LAUNCH(assign, APART, to[i] = from[i] ^ i, map(from : to[0 : count]) map(to : fr
 LAUNCH(assign_both_ways, APART || to == from, to[i] = from[i] + 9, USUAL_MAPS)
 LAUNCH(assign_if_odd, APART, if (from[i] & 1) to[i] = i, USUAL_MAPS)
 LAUNCH(assign_half, APART, to[i / 2 * 2] = from[i / 2] + 1, USUAL_MAPS)
+LAUNCH(assign_table, apart(table, from, N), table[i] = from[i] + 2, map(to : from[0 : count]))
 LAUNCH(add_half, APART, if (i < count / 2) to[i] += from[i], USUAL_MAPS)
 LAUNCH(add_both_ways, APART || to == from, to[i] += from[i] + 7, map(to[0 : count], from[0 : count]))
 LAUNCH(scribble, APART, to[i] += ++from[i], USUAL_MAPS)
@@ -89,6 +90,26 @@ number add_in_data_region(number *to, number *from, int count) {
   }
   return 0;
 }
+
+#define REGION(name, between, ...)                                                                                     \
+  number name(number *to, number *from, int count) {                                                                   \
+    number seen = 0;                                                                                                   \
+    if (APART) {                                                                                                       \
+      PRAGMA(omp target data __VA_ARGS__) {                                                                            \
+        PRAGMA(omp target)                                                                                             \
+        for (int i = 0; i < count; i++)                                                                                \
+          to[i] = from[i] * 7 + 1;                                                                                     \
+        between;                                                                                                       \
+      }                                                                                                                \
+    }                                                                                                                  \
+    return seen;                                                                                                       \
+  }
+
+REGION(region_that_scribbles, scribble(to, from, count), map(from : to[0 : count]) map(to : from[0 : count]))
+REGION(region_that_reads, seen = sum(from, to, count), map(to[0 : count], from[0 : count]))
+REGION(region_that_discards, add(from, to, count), map(alloc : to[0 : count]) map(from[0 : count]))
+REGION(region_that_peeks, seen = to[5], USUAL_MAPS)
+REGION(region_that_forces, add_always(to, from, count), USUAL_MAPS)
 
 number is_translated(number *to, number *from, int count) {
   uintptr_t on_host = (uintptr_t)from;

@@ -50,6 +50,10 @@ const STREAMS: &[(&str, &str)] = &[
     ("-n", "_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l _ZNSo5writeEPKcl"),
 ];
 
+/// The functions of CUDA and HIP, without their prefix, that write only to the caller's own variables. None throws.
+const GPU: &[&str] =
+    &["PushCallConfiguration", "PopCallConfiguration", "GetLastError", "PeekAtLastError", "DeviceSynchronize"];
+
 /// A module that names any of these may have streams, or a way to find memory, that call back into it.
 const CUSTOMISERS: &[&str] = &[
     "_ZNSt15basic_streambufIcSt11char_traitsIcEE5uflowEv",
@@ -98,6 +102,12 @@ impl Library {
     /// What a call does, if it is to a function that is listed here.
     pub(super) fn effects<'m>(&self, call: Call<'m>) -> Option<Vec<Effect<'m>>> {
         let callee = call.callee().filter(|callee| !callee.is_definition())?;
+        let name = callee.name();
+        let unprefixed =
+            ["cuda", "hip"].into_iter().find_map(|prefix| name.trim_start_matches('_').strip_prefix(prefix));
+        if unprefixed.is_some_and(|name| GPU.contains(&name)) {
+            return Some(Vec::new());
+        }
         let may_throw = !call.has(Place::Function, "nounwind") && !callee.has(Place::Function, "nounwind");
         let letters = match letters_in(MEMORY, callee) {
             _ if may_throw && (self.distrusts_throwing || self.is_customised) => None,

@@ -53,6 +53,7 @@ impl<'m> Announcer<'_, 'm> {
                 self.keeper.free(&in_place, block);
                 Announced::Blanket(Harm::None)
             }
+            Effect::Touches(touch) if !self.keeper.cares_about(touch.mode) => Announced::Blanket(Harm::None),
             Effect::Touches(touch) if self.announce_range(touch, around, at).is_some() => Announced::Range(touch),
             _ => Announced::Blanket(self.announce_blanket(effect, at)),
         }
@@ -74,7 +75,10 @@ impl<'m> Announcer<'_, 'm> {
     }
 
     fn announce_blanket(&mut self, effect: Effect<'m>, at: Instruction<'m>) -> Harm {
-        let harm = self.reach.harm(effect);
+        let harm = match self.reach.harm(effect) {
+            Harm::Touches(mode) if !self.keeper.cares_about(mode) => Harm::None,
+            harm => harm,
+        };
         match harm {
             _ if !self.blankets.insert((at, harm)) => {}
             Harm::None => {}

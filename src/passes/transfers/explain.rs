@@ -3,12 +3,16 @@
 use super::announce::Announced;
 use super::reach::{Harm, Reach};
 use crate::llvm::Instruction;
-use crate::offload::{Kernel, Mode, demangle};
+use crate::offload::{Kernel, MapType, Maps, Mode, Transfer, TransferKind, demangle};
+use crate::passes::report::list;
 use crate::passes::{Pass, Remark, Report};
+
+/// One line of source has its steps close together, so this is far enough to look back for a repeat.
+const RECENT_REMARKS: usize = 32;
 
 /// A range that may be kept, as the user knows it.
 pub(super) struct Subject<'a, 'm> {
-    pub kernel: &'a Kernel<'m>,
+    pub kernel: Option<&'a Kernel<'m>>,
     pub name: String,
 }
 
@@ -25,7 +29,7 @@ pub(super) fn step<'m>(
         Announced::Range(touch) => {
             for subject in reach.likely_targets(touch.pointer).into_iter().map(|index| &subjects[index]) {
                 let message = format!("may copy {} in a loop, where the host {} it", subject.name, verb(touch.mode));
-                report.add(subject.kernel, [remark(message)]);
+                record(report, subject.kernel, remark(message));
             }
             return;
         }
@@ -34,9 +38,40 @@ pub(super) fn step<'m>(
         Announced::Blanket(Harm::Anything) => unknown_code(instruction),
         Announced::Departure => format!("`{}` returns to unknown callers", demangle(&instruction.function().name())),
     };
-    let remark = remark(format!("may copy all the data in a loop, where {cause}"));
-    if report.remarks.last() != Some(&remark) {
-        report.remarks.push(remark);
+    record(report, None, remark(format!("may copy all the data in a loop, where {cause}")));
+}
+
+/// Reports a directive of the program's own that may copy data in a loop.
+pub(super) fn transfer(transfer: &Transfer<'_>, report: &mut Report) {
+    let direction = match transfer.kind {
+        TransferKind::Enter => MapType::TO,
+        TransferKind::Exit => MapType::FROM,
+        TransferKind::Update => MapType::TO | MapType::FROM,
+    };
+    let slots = (0..transfer.maps.types.len()).filter(|&slot| transfer.maps.types[slot].has(direction));
+    let names = list(slots.map(|slot| name(&transfer.maps, slot)));
+    if !names.is_empty() {
+        let message = format!("may copy {names} in a loop, where a data directive says so");
+        record(report, None, Remark::declined(Pass::Transfers, message).at(transfer.call.location()));
+    }
+}
+
+/// The remark for the maps whose data is kept, if there are any.
+pub(super) fn kept(names: impl Iterator<Item = String>) -> Option<Remark> {
+    let names = Some(list(names)).filter(|names| !names.is_empty())?;
+    Some(Remark::applied(Pass::Transfers, format!("copies {names} only when the other side needs it")))
+}
+
+/// What the user would call a map.
+pub(super) fn name(maps: &Maps<'_>, slot: usize) -> String {
+    maps.name(slot).map_or_else(|| format!("map {}", slot + 1), |name| format!("`{name}`"))
+}
+
+fn record(report: &mut Report, kernel: Option<&Kernel<'_>>, remark: Remark) {
+    match kernel {
+        Some(kernel) => report.add(kernel, [remark]),
+        None if report.remarks.iter().rev().take(RECENT_REMARKS).any(|recent| *recent == remark) => {}
+        None => report.remarks.push(remark),
     }
 }
 
@@ -49,6 +84,7 @@ fn unknown_code(instruction: Instruction<'_>) -> String {
         None => "the host may meet another thread".into(),
         Some("") => "the host calls through a pointer".into(),
         Some(name) if name.starts_with("__tgt_") => "the host maps data in a way that is not followed".into(),
+        Some(name) if name.contains("LaunchKernel") => "a kernel may write anywhere".into(),
         Some(name) if name.starts_with("__kmpc_") => "the host runs an OpenMP construct of its own".into(),
         Some(name) => format!("the host calls `{}`, which may do anything", demangle(name)),
     }

@@ -3,11 +3,24 @@
 //! The launches stay as they are. Just before each, the run-time support takes over the data that it would copy.
 //! The host code that follows tells the support which addresses it is about to touch, so the decision to copy is made
 //! on real addresses, and does not depend on telling pointers apart at the link.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `resident.rs` | OpenMP: hands each launch's maps to the support |
+//! | `data_regions.rs` | OpenMP: the `target data` regions that can be treated as one launch |
+//! | `mirrors.rs`, `dead_copies.rs` | CUDA and HIP: the copies that change nothing, and those that nothing reads |
+//! | `region.rs` | Which host code runs between launches |
+//! | `announce.rs`, `reach.rs` | What that code tells the support, with a range of addresses or without |
+//! | `explain.rs` | The remarks on the transfers that remain in loops |
 
 mod announce;
+mod data_regions;
+mod dead_copies;
 mod explain;
+mod mirrors;
 mod reach;
 mod region;
+mod repetition;
 mod resident;
 
 use std::collections::HashSet;
@@ -16,7 +29,8 @@ use self::announce::Announcer;
 use self::explain::Subject;
 use self::reach::Reach;
 use self::region::Region;
-use super::{Options, Report};
+use self::repetition::Repetition;
+use super::{Options, Pass, Remark, Report};
 use crate::analysis::effects::Library;
 use crate::analysis::host::Evaluator;
 use crate::llvm::{Attributes, Module, Place, Value};
@@ -29,7 +43,14 @@ const MOVE_THE_STACK: [&str; 3] = ["sanitize_address", "sanitize_hwaddress", "sa
 pub(super) fn remove(module: &HeterogeneousModule, options: &Options, report: &mut Report) {
     let program = Program::decode(&module.host, &module.devices);
     let moves_stack = |name| module.host.functions().any(|function| function.has(Place::Function, name));
-    if !program.has_unified_memory && !MOVE_THE_STACK.into_iter().any(moves_stack) {
+    dead_copies::cut_short(&module.host, report);
+    if MOVE_THE_STACK.into_iter().any(moves_stack) {
+        report
+            .remarks
+            .push(Remark::declined(Pass::Transfers, "a sanitiser moves the stack, so no data stays on a device"));
+    } else if program.launches().all(|launch| launch.maps().is_none()) {
+        mirrors::skip(module, &program, options, report);
+    } else if !program.has_unified_memory {
         resident::keep(module, &program, options, report);
     }
 }
@@ -58,10 +79,12 @@ fn watch<'m>(
         ends_with_main: options.is_executable && Library::nothing_runs_after_main(host),
         blankets: HashSet::new(),
     };
+    let mut repetition = Repetition::default();
     for watched in &region.functions {
+        let is_repeated = repetition.is_called_repeatedly(watched.function);
         for step in &watched.steps {
             let announced = announcer.announce(watched, step);
-            if region.is_repeated(watched, step.instruction) {
+            if is_repeated || watched.is_in_launching_loop(step.instruction) {
                 explain::step(step.instruction, announced, &kept.subjects, &mut announcer.reach, report);
             }
         }

@@ -8,7 +8,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::analysis::effects::{Effect, Effects};
-use crate::llvm::{Attributes, Block, Call, Function, Instruction, Linkage, Loops, Module, Opcode, Place};
+use crate::llvm::{Attributes, Block, Call, Function, Instruction, Linkage, Loop, Loops, Module, Opcode, Place};
 
 /// How many instructions are copied in all. Past that, a call counts as touching all that its function may.
 const COPY_BUDGET: usize = 10_000;
@@ -17,8 +17,6 @@ const COPY_BUDGET: usize = 10_000;
 pub(super) struct Region<'m> {
     pub functions: Vec<Watched<'m>>,
     pub effects: Effects<'m>,
-    /// The functions that a loop with a launch in it may call.
-    repeated: HashSet<Function<'m>>,
 }
 
 pub(super) struct Watched<'m> {
@@ -27,7 +25,6 @@ pub(super) struct Watched<'m> {
     pub steps: Vec<Step<'m>>,
     /// The headers of the loops that have a launch in them.
     launching_loops: HashSet<Block<'m>>,
-    calls_to_watched: Vec<Call<'m>>,
 }
 
 /// Something that the host does while data may be kept.
@@ -77,23 +74,18 @@ impl<'m> Region<'m> {
         while let Some(function) = search.pending.pop() {
             functions.push(search.watch(function));
         }
-        Self { repeated: repeated_functions(&functions), functions, effects }
-    }
-
-    /// Whether an instruction may run at each turn of a loop that launches.
-    pub fn is_repeated(&self, watched: &Watched<'m>, instruction: Instruction<'m>) -> bool {
-        watched.is_in_launching_loop(instruction) || self.repeated.contains(&watched.function)
+        Self { functions, effects }
     }
 }
 
 impl<'m> Watched<'m> {
     /// The outermost loop around an instruction that has no launch in it.
-    pub fn host_loop_around(&self, instruction: Instruction<'m>) -> Option<crate::llvm::Loop<'_, 'm>> {
+    pub fn host_loop_around(&self, instruction: Instruction<'m>) -> Option<Loop<'_, 'm>> {
         let outwards = self.loops.around(instruction.block())?.outwards();
         outwards.take_while(|around| !self.launching_loops.contains(&around.header())).last()
     }
 
-    fn is_in_launching_loop(&self, instruction: Instruction<'m>) -> bool {
+    pub fn is_in_launching_loop(&self, instruction: Instruction<'m>) -> bool {
         let outermost = self.loops.around(instruction.block()).and_then(|inner| inner.outwards().last());
         outermost.is_some_and(|around| self.launching_loops.contains(&around.header()))
     }
@@ -105,8 +97,8 @@ impl<'m> Search<'_, 'm> {
         let launches: Vec<_> = function.calls().filter(|&call| self.is_launch(call)).collect();
         let around = launches.iter().filter_map(|call| loops.around(call.block())).flat_map(|inner| inner.outwards());
         let launching_loops = around.map(|around| around.header()).collect();
-        let calls_to_watched = launches.into_iter().filter(|call| !self.launches.contains(call)).collect();
-        let mut watched = Watched { function, loops, steps: Vec::new(), launching_loops, calls_to_watched };
+        let mut calls_to_watched: Vec<_> = launches.into_iter().filter(|call| !self.launches.contains(call)).collect();
+        let mut watched = Watched { function, loops, steps: Vec::new(), launching_loops };
 
         let is_closed = self.launching.contains(&function) && !self.open.contains(&function);
         for step in self.steps(function, is_closed) {
@@ -119,12 +111,12 @@ impl<'m> Search<'_, 'm> {
             match copy.zip(step.instruction.as_call()) {
                 Some((copy, call)) => {
                     call.set_operand(call.operand_count() - 1, copy.value());
-                    watched.calls_to_watched.push(call);
+                    calls_to_watched.push(call);
                 }
                 None => watched.steps.push(step),
             }
         }
-        watched.calls_to_watched.iter().for_each(|&call| withdraw_promises(call, call.argument_count()));
+        calls_to_watched.iter().for_each(|&call| withdraw_promises(call, call.argument_count()));
         if !is_closed {
             withdraw_promises(function, function.parameter_count());
         }
@@ -197,27 +189,18 @@ fn launching_functions<'m>(launches: &HashSet<Call<'m>>) -> (HashSet<Function<'m
         if !launching.insert(function) {
             continue;
         }
-        let callers: Vec<_> =
-            function.callers().filter(|call| call.callee().is_some() && !call.must_be_last()).collect();
-        if function.is_local() && callers.len() == function.uses().len() {
+        if is_open(function) {
             open.insert(function);
-            pending.extend(callers.iter().map(|call| call.function()));
+            pending.extend(function.callers().map(|call| call.function()));
         }
     }
     (launching, open)
 }
 
-fn repeated_functions<'m>(functions: &[Watched<'m>]) -> HashSet<Function<'m>> {
-    let calls: HashMap<_, _> = functions.iter().map(|watched| (watched.function, &watched.calls_to_watched)).collect();
-    let in_loops = functions
-        .iter()
-        .flat_map(|watched| watched.calls_to_watched.iter().filter(|call| watched.is_in_launching_loop(***call)));
-    let (mut repeated, mut pending) = (HashSet::new(), Vec::from_iter(in_loops));
-    while let Some(call) = pending.pop() {
-        let callee = call.callee().filter(|&callee| repeated.insert(callee));
-        pending.extend(callee.into_iter().flat_map(|callee| calls[&callee]));
-    }
-    repeated
+/// Whether a function is only ever called directly, by code that can be watched.
+pub(super) fn is_open(function: Function<'_>) -> bool {
+    let callers = function.callers().filter(|call| call.callee().is_some() && !call.must_be_last());
+    function.is_local() && callers.count() == function.uses().len()
 }
 
 /// Whether only the start-up code calls this function, so that the program ends when it does.

@@ -1,13 +1,17 @@
 //! Keeps the data that OpenMP launches map on the device from one launch to the next.
 
-use super::explain::Subject;
+use std::collections::HashSet;
+
+use super::data_regions::DataRegions;
+use super::explain::{self, Subject};
 use super::region::Region;
+use super::repetition::Repetition;
 use super::{Kept, watch};
 use crate::analysis::kernel::CallTree;
-use crate::analysis::written_through;
+use crate::analysis::{SharedLoop, written_through};
+use crate::llvm::{Module, Opcode};
 use crate::module::{Devices, HeterogeneousModule};
-use crate::offload::{Keeper, Kernel, Launch, Program, Section, Written};
-use crate::passes::report::list;
+use crate::offload::{Keeper, Kernel, Launch, MapType, Passing, Program, Section, Transfer, Usage};
 use crate::passes::{Options, Pass, Remark, Report};
 
 struct Site<'a, 'm> {
@@ -22,8 +26,7 @@ impl<'m> Site<'_, 'm> {
     }
 
     fn name(&self, section: &Section<'m>) -> String {
-        let name = self.launch.maps().and_then(|maps| maps.name(section.slot));
-        name.map_or_else(|| format!("map {}", section.slot + 1), |name| format!("`{name}`"))
+        explain::name(self.launch.maps().expect("only OpenMP launches have sections"), section.slot)
     }
 }
 
@@ -34,45 +37,98 @@ pub(super) fn keep<'m>(module: &'m HeterogeneousModule, program: &Program<'m>, o
         .filter(|(_, launch)| launch.can_keep_data(host))
         .map(|(kernel, launch)| Site { kernel, launch, sections: launch.sections(host) })
         .collect();
-    let sections = || sites.iter().flat_map(|site| site.kept().map(move |section| (site, section)));
     sites.iter().for_each(|site| report.add(site.kernel, remarks(site)));
-    if sections().next().is_none() {
+    let transfers = directives(host, program, &sites, report);
+
+    let of_launches = sites.iter().flat_map(|site| {
+        site.kept().map(|section| (section.begin, Subject { kernel: Some(site.kernel), name: site.name(section) }))
+    });
+    let of_regions = transfers.iter().flat_map(|(transfer, sections)| {
+        let subject =
+            |section: &Section<'m>| Subject { kernel: None, name: explain::name(&transfer.maps, section.slot) };
+        sections.iter().map(move |section| (section.begin, subject(section)))
+    });
+    let (pointers, subjects): (Vec<_>, _) = of_launches.chain(of_regions).unzip();
+    if pointers.is_empty() {
         return;
     }
 
-    let transfers: Vec<_> = program.transfers.iter().filter(|transfer| transfer.can_keep_data()).collect();
-    let calls =
-        sites.iter().map(|site| site.launch.call).chain(transfers.iter().map(|transfer| transfer.call)).collect();
-    let region = Region::around(host, &calls, &sites.iter().filter_map(|site| site.launch.fallback()).collect());
-    let kept = Kept {
-        keeper: Keeper::Resident,
-        pointers: sections().map(|(_, section)| section.begin).collect(),
-        subjects: sections().map(|(site, section)| Subject { kernel: site.kernel, name: site.name(section) }).collect(),
-    };
-    watch(host, program, &region, &kept, options, report);
-    transfers.iter().for_each(|transfer| transfer.release_conflicts(host));
+    let calls = sites.iter().map(|site| site.launch.call).chain(transfers.iter().map(|(transfer, _)| transfer.call));
+    let failures = sites.iter().filter_map(|site| site.launch.failure());
+    let fallbacks = failures.filter_map(|(_, block)| block.instructions().find(|first| !first.is(Opcode::Phi)));
+    let region = Region::around(host, &calls.collect(), &fallbacks.collect());
+    watch(host, program, &region, &Kept { keeper: Keeper::Resident, pointers, subjects }, options, report);
+    transfers.iter().for_each(|(transfer, sections)| transfer.keep_resident(host, sections));
     for sites in sites.chunk_by(|one, next| std::ptr::eq(one.kernel, next.kernel)) {
-        let is_needed = sites.iter().any(|site| site.kept().next().is_some());
-        let written = if is_needed { written(sites[0].kernel, &module.devices) } else { Vec::new() };
-        sites.iter().for_each(|site| site.launch.keep_resident(host, &site.sections, &written));
+        let usages = usages(sites[0].kernel, &module.devices);
+        for site in sites {
+            site.launch.keep_resident(host, &site.sections, &usages);
+            report.add(site.kernel, overwriting_remarks(site, &usages));
+        }
     }
 }
 
-/// What a kernel may write through each parameter, on any device. Nothing is known of those that are left out.
-fn written(kernel: &Kernel<'_>, devices: &Devices) -> Vec<Written> {
+/// The data directives that the support can take part in, each with the sections that it may keep past their region.
+fn directives<'a, 'm>(
+    host: &'m Module,
+    program: &'a Program<'m>,
+    sites: &[Site<'a, 'm>],
+    report: &mut Report,
+) -> Vec<(&'a Transfer<'m>, Vec<Section<'m>>)> {
+    let transfers: Vec<_> = program.transfers.iter().filter(|transfer| transfer.can_keep_data()).collect();
+    let regions = DataRegions::new(host, sites.iter().map(|site| site.launch), &transfers);
+    let (mut repetition, mut kept_arrays) = (Repetition::default(), HashSet::new());
+    let with_sections = |transfer: &'a Transfer<'m>| {
+        let is_repeated = repetition.is_repeated(*transfer.call);
+        let mut sections =
+            if is_repeated && regions.only_launches(transfer) { transfer.sections(host) } else { Vec::new() };
+        sections.retain(|section| section.obstacle.is_none());
+        if !sections.is_empty() {
+            kept_arrays.insert(transfer.maps.bases);
+            let names = sections.iter().map(|section| explain::name(&transfer.maps, section.slot));
+            report.remarks.extend(explain::kept(names).map(|remark| remark.at(transfer.call.location())));
+        } else if is_repeated && !kept_arrays.contains(&transfer.maps.bases) {
+            explain::transfer(transfer, report);
+        }
+        (transfer, sections)
+    };
+    transfers.iter().copied().map(with_sections).collect()
+}
+
+/// What a kernel does with each parameter, on any device. Nothing is known of those that are left out.
+fn usages(kernel: &Kernel<'_>, devices: &Devices) -> Vec<Usage> {
     let on_device = |id| {
         let device = &devices[id];
         let tree = CallTree::of(device, device.function(kernel.name()).expect("the device defines the kernel"));
-        tree.kernel().parameters().map(|parameter| written_through(&tree, parameter.value())).collect::<Vec<_>>()
+        let shared_loop = SharedLoop::of(&tree);
+        let usage = |parameter| Usage {
+            written: written_through(&tree, parameter),
+            filled: shared_loop.as_ref().and_then(|shared_loop| shared_loop.fills(parameter)),
+        };
+        tree.kernel().parameters().map(|parameter| parameter.value()).map(usage).collect::<Vec<_>>()
     };
-    let either = |one: Vec<Written>, other| one.into_iter().zip(other).map(|(one, other)| one.or(other)).collect();
-    kernel.devices.iter().filter(|_| kernel.is_on_every_device).map(on_device).reduce(either).unwrap_or_default()
+    let either = |(one, other): (Usage, Usage)| Usage {
+        written: one.written.or(other.written),
+        filled: one.filled.filter(|_| one.filled == other.filled),
+    };
+    let all = kernel.devices.iter().filter(|_| kernel.is_on_every_device).map(on_device);
+    all.reduce(|one, other| one.into_iter().zip(other).map(either).collect()).unwrap_or_default()
+}
+
+fn overwriting_remarks(site: &Site<'_, '_>, usages: &[Usage]) -> Vec<Remark> {
+    let filled = site.launch.parameters.iter().zip(usages).filter(|(_, usage)| usage.filled.is_some());
+    let sections = filled.filter_map(|(passing, _)| match (*passing, site.launch.maps()) {
+        (Passing::Mapped { slot, .. }, Some(maps)) if maps.types[slot].has(MapType::TO) => {
+            site.kept().find(|section| section.slot == slot)
+        }
+        _ => None,
+    });
+    let message = |section| format!("does not copy {} in when the kernel overwrites all of it", site.name(section));
+    sections.map(|section| Remark::applied(Pass::Transfers, message(section)).at(site.launch.location())).collect()
 }
 
 fn remarks(site: &Site<'_, '_>) -> Vec<Remark> {
-    let kept = list(site.kept().map(|section| site.name(section)));
-    let applied = (!kept.is_empty())
-        .then(|| Remark::applied(Pass::Transfers, format!("copies {kept} only when the other side needs it")));
+    let applied = explain::kept(site.kept().map(|section| site.name(section)));
     let declined = site.sections.iter().filter_map(|section| {
         let message = format!("maps {} at every launch: {}", site.name(section), section.obstacle?);
         Some(Remark::declined(Pass::Transfers, message))

@@ -3,6 +3,7 @@
 // declined: transfers: may copy `values[0:*]` in a loop, where the host reads it
 // declined: transfers: may copy all the data in a loop, where the host calls `log_step`
 // declined: transfers: maps `weights` at every launch: it is on the stack
+// declined: transfers: may copy `weights[0]` in a loop, where a data directive says so
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -19,6 +20,7 @@ int main(void) {
       values[i] += weights[i];
     if (step % 16 == 0)
       printf("%d\n", values[step + 1]);
+#pragma omp target update to(weights[0])
     if (step == 2)
       log_step(step);
   }

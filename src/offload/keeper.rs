@@ -1,0 +1,86 @@
+//! The calls through which the host tells the run-time support what it is about to do to its memory.
+
+use super::support::PREFIX;
+use crate::llvm::{Attributes, Builder, Place, Sweep, Value};
+
+/// Nothing smaller is kept. `runtime/kept.h` has the same number.
+pub const MIN_KEPT_BYTES: u64 = 256;
+
+/// What the host does to some bytes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Mode {
+    /// It may read them.
+    Read,
+    /// It may read them, and may write them.
+    Write,
+    /// It is certain to write them all, without reading any.
+    Overwrite,
+}
+
+/// The part of the run-time support that knows which of the host's memory a device has a copy of.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Keeper {
+    /// It holds OpenMP mappings.
+    Resident,
+    /// It remembers which ranges the copies of CUDA or HIP, named by its prefix, have made equal.
+    Mirrors(&'static str),
+}
+
+impl Keeper {
+    /// Whether it needs to be told of accesses of this kind.
+    pub fn cares_about(self, mode: Mode) -> bool {
+        self == Self::Resident || mode != Mode::Read
+    }
+
+    /// Announces accesses of `size` bytes at each address of a sweep.
+    pub fn touch<'m>(self, builder: &Builder<'m>, sweep: &Sweep<'m>, size: Value<'m>, mode: Mode) {
+        let context = builder.context();
+        let word = |value: Value<'m>| builder.reinterpret(builder.freeze(value), context.integer(64));
+        let strides = match &sweep.strides[..] {
+            [] => context.pointer().zero(),
+            strides => builder.array_on_stack(context.integer(64), strides.as_flattened().iter().copied().map(word)),
+        };
+        let depth = context.i32(sweep.strides.len() as u32);
+        self.tell(
+            builder,
+            "touch",
+            &[builder.freeze(sweep.start), word(size), context.i32(mode as u32), strides, depth],
+        );
+    }
+
+    /// Announces accesses that may be anywhere.
+    pub fn touch_everything(self, builder: &Builder<'_>, mode: Mode) {
+        let everywhere = Sweep { start: builder.context().pointer().zero(), strides: Vec::new() };
+        self.touch(builder, &everywhere, builder.context().i64(u64::MAX), mode.min(Mode::Write));
+    }
+
+    /// Announces that a block of the heap is freed.
+    pub fn free<'m>(self, builder: &Builder<'m>, block: Value<'m>) {
+        self.tell(builder, "free", &[block]);
+    }
+
+    /// Puts the host and the device in the state that the program's own transfers would have left.
+    pub fn release(self, builder: &Builder<'_>) {
+        self.tell(builder, "release", &[]);
+    }
+
+    /// Lets go of everything without copying it back.
+    pub fn abandon(self, builder: &Builder<'_>) {
+        self.tell(builder, "abandon", &[]);
+    }
+
+    pub(super) fn function(self, name: &str) -> String {
+        match self {
+            Self::Resident => format!("{PREFIX}resident_{name}"),
+            Self::Mirrors(runtime) => format!("{PREFIX}{runtime}_{name}"),
+        }
+    }
+
+    /// A leading pointer is only compared with others, and saying so keeps what is known of its target.
+    pub(super) fn tell<'m>(self, builder: &Builder<'m>, news: &str, arguments: &[Value<'m>]) {
+        let call = builder.call(&self.function(news), builder.context().void(), arguments);
+        if arguments.first().is_some_and(|first| first.ty().is_pointer()) {
+            ["readonly", "captures"].into_iter().for_each(|name| call.add(Place::Parameter(0), name, 0));
+        }
+    }
+}
