@@ -80,8 +80,9 @@ fn stock(sources: &[PathBuf]) -> Command {
 
 fn optimised(sources: &[PathBuf]) -> Command {
     let mut command = hetlink();
-    // These would make the long run several times longer, and come after the pass.
-    command.arg(clang_for(sources)).args(["-O2", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"]);
+    // Nearly all of a long run would go on optimising the random code after the pass.
+    let levels = if long_run().is_some() { &["-O1", "-Wl,--lto-O1,--lto-CGO0"][..] } else { &["-O2"] };
+    command.arg(clang_for(sources)).args(levels);
     with_flags(command, sources)
 }
 
