@@ -7,6 +7,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Transforms/IPO/FunctionImport.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -19,7 +20,66 @@ struct CallbackStream : raw_ostream {
   uint64_t current_pos() const override { return Written; }
 };
 
+// Declares, in another module, the symbols that copied code names.
+struct Declarer final : ValueMaterializer {
+  Module &Into;
+  Declarer(Module &Into) : Into(Into) {}
+
+  GlobalObject *declare(GlobalValue *G) {
+    if (auto *F = dyn_cast<Function>(G)) {
+      Function *New = Function::Create(F->getFunctionType(), F->getLinkage(), F->getAddressSpace(), F->getName(), &Into);
+      New->copyAttributesFrom(F);
+      New->setPersonalityFn(nullptr);
+      New->setMetadata(LLVMContext::MD_callback, F->getMetadata(LLVMContext::MD_callback));
+      return New;
+    }
+    auto *V = cast<GlobalVariable>(G);
+    auto *New = new GlobalVariable(Into, V->getValueType(), V->isConstant(), V->getLinkage(), nullptr, V->getName(),
+                                   nullptr, V->getThreadLocalMode(), V->getAddressSpace());
+    New->copyAttributesFrom(V);
+    return New;
+  }
+
+  Value *materialize(Value *V) override {
+    auto *G = dyn_cast<GlobalValue>(V);
+    if (!G)
+      return nullptr;
+    if (G->isDiscardableIfUnused() || !isa<Function, GlobalVariable>(G))
+      return Constant::getNullValue(G->getType());
+    GlobalObject *New = declare(G);
+    if (!G->isDeclaration())
+      New->setLinkage(GlobalValue::ExternalLinkage);
+    return New;
+  }
+};
+
 extern "C" {
+
+Module *hetlinkCopyOut(Module *M, GlobalValue **Definitions, size_t Count) {
+  auto *Copy = new Module("", M->getContext());
+  Copy->setTargetTriple(M->getTargetTriple());
+  Copy->setDataLayout(M->getDataLayout());
+  Declarer Symbols(*Copy);
+  ValueToValueMapTy Map;
+  for (GlobalValue *G : ArrayRef(Definitions, Count))
+    Map[G] = Symbols.declare(G);
+  for (GlobalValue *G : ArrayRef(Definitions, Count)) {
+    if (auto *V = dyn_cast<GlobalVariable>(G)) {
+      cast<GlobalVariable>(Map[V])->setInitializer(MapValue(V->getInitializer(), Map, RF_None, nullptr, &Symbols));
+      continue;
+    }
+    auto *F = cast<Function>(G), *New = cast<Function>(Map[G]);
+    for (Argument &A : F->args())
+      Map[&A] = New->getArg(A.getArgNo());
+    SmallVector<ReturnInst *> Returns;
+    New->clearMetadata();
+    CloneFunctionInto(New, F, Map, CloneFunctionChangeType::DifferentModule, Returns, "", nullptr, nullptr, &Symbols);
+  }
+  if (NamedMDNode *Flags = M->getModuleFlagsMetadata())
+    for (MDNode *Flag : Flags->operands())
+      Copy->getOrInsertModuleFlagsMetadata()->addOperand(MapMetadata(Flag, Map, RF_None, nullptr, &Symbols));
+  return Copy;
+}
 
 void hetlinkPrint(Module *M, void (*Write)(void *, const char *, size_t), void *State) {
   CallbackStream Out;

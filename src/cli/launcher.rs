@@ -30,6 +30,10 @@ pub(super) struct Options {
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
 
+    /// Print how long each stage of the link took
+    #[arg(long)]
+    time: bool,
+
     #[command(flatten)]
     profiling: ProfileOptions,
 }
@@ -52,6 +56,9 @@ impl Options {
                 let json = serde_json::to_string_pretty(&report)? + "\n";
                 fs::write(&path, json).with_context(|| format!("cannot write the report to `{}`", path.display()))?;
             }
+        }
+        if let Some(timings) = outcome.timings.filter(|_| self.time) {
+            eprint!("{timings}");
         }
         Ok(outcome.status.into())
     }

@@ -10,7 +10,7 @@ use super::job::Job;
 use super::save::Saver;
 use super::scratch::{Scratch, wait_if_interrupted};
 use super::toolchain::Compiler;
-use super::{Error, Outcome, Settings, compile, link, stdpar};
+use super::{Error, Outcome, Settings, Timings, compile, link, stdpar};
 use crate::module::HeterogeneousModule;
 use crate::passes::{self, Options, Remark, Report};
 
@@ -21,6 +21,7 @@ pub(super) struct Build<'a> {
     settings: &'a Settings,
     pub scratch: Scratch,
     report: Option<Report>,
+    pub timings: Option<Timings>,
     saver: Saver<'a>,
 }
 
@@ -32,6 +33,7 @@ impl<'a> Build<'a> {
             settings,
             scratch: Scratch::new()?,
             report: None,
+            timings: None,
             saver: Saver::new(settings.save.as_deref()),
         })
     }
@@ -39,7 +41,7 @@ impl<'a> Build<'a> {
     pub fn run(mut self, arguments: &[OsString]) -> Result<Outcome, Error> {
         let mut jobs = match Job::list(self.compiler, arguments, &self.scratch)? {
             Ok(jobs) => jobs,
-            Err(status) => return Ok(Outcome { status, report: None }),
+            Err(status) => return Ok(Outcome { status, report: None, timings: None }),
         };
         for job in jobs.iter_mut().filter(|job| job.is_compile()) {
             job.arguments.extend(self.command.flags_for_compile_jobs().iter().map(OsString::from));
@@ -67,7 +69,7 @@ impl<'a> Build<'a> {
             eprintln!("hetlink: warning: {}", stdpar::LEFT_TO_LLVM);
         }
         self.saver.finish(status == 0 && self.command.links)?;
-        Ok(Outcome { status, report: self.report.take().filter(|_| status == 0) })
+        Ok(Outcome { status, report: self.report.take().filter(|_| status == 0), timings: self.timings.take() })
     }
 
     fn run_job(

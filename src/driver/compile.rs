@@ -6,7 +6,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitStatus;
 
 use super::build::Build;
@@ -119,8 +119,6 @@ impl Paused {
             }
         }
         request.reply(Reply::Replace(&module.to_bitcode()));
-        let output = exchange.finish()?;
-        io::stdout().write_all(&output.stdout).and(io::stderr().write_all(&output.stderr)).ok();
-        Ok(output.status)
+        Ok(exchange::pass_on(&exchange.finish()?))
     }
 }

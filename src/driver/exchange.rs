@@ -6,7 +6,7 @@
 use std::io::{self, Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, thread};
 
@@ -33,6 +33,12 @@ pub(super) fn plugin(scratch: &Scratch) -> io::Result<PathBuf> {
         fs::write(&path, PLUGIN)?;
     }
     Ok(path)
+}
+
+/// Prints what a job's output held back, and gives its status.
+pub(super) fn pass_on(output: &Output) -> ExitStatus {
+    io::stdout().write_all(&output.stdout).and(io::stderr().write_all(&output.stderr)).ok();
+    output.status
 }
 
 /// A job that is running.

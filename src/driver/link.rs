@@ -7,12 +7,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::Path;
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Output};
 
 use super::build::Build;
 use super::exchange::{self, Exchange, Point, Reply};
 use super::job::Job;
-use super::{Error, toolchain};
+use super::progress::Progress;
+use super::{Error, pieces, toolchain};
 use crate::llvm::{self, Module};
 use crate::offload::Target;
 use crate::passes::Options;
@@ -37,27 +38,39 @@ pub(super) fn link(build: &mut Build<'_>, job: &Job) -> Result<ExitStatus, Error
     if build.command.is_unoptimised {
         return build.run_plainly(&job);
     }
-    let hooked = with_plugin(&job, &exchange::plugin(&build.scratch)?);
+    let progress = Progress::start();
+    let ended = optimise_and_link(build, &job, &progress)?;
+    build.timings = Some(progress.finish());
+    let Some(output) = ended else { return build.run_plainly(&job) };
+    Ok(exchange::pass_on(&output))
+}
+
+/// Gives `None` if the link is to be run as it is.
+fn optimise_and_link(build: &mut Build<'_>, job: &Job, progress: &Progress) -> Result<Option<Output>, Error> {
+    progress.begin("merging");
+    let mut hooked = with_plugin(job, &exchange::plugin(&build.scratch)?);
     let Some(dump) = dump(build, &hooked)? else {
-        check_objects(&job)?;
+        check_objects(job)?;
         build.decline("the link has no host code that was compiled by hetlink with optimisation");
-        return build.run_plainly(&job);
+        return Ok(None);
     };
     if dump.devices.len() != dump.image_count {
         build.decline("a device of the link has no code that was compiled by hetlink with optimisation");
-        return build.run_plainly(&job);
+        return Ok(None);
     }
 
+    progress.begin("optimising across the boundary");
     let is_executable = !["-shared", "-r", "--relocatable", "-static"].iter().any(|flag| job.has(flag));
     let options = Options { is_executable, sees_all_device_code: dump.is_all_merged, ..Options::default() };
-    let Some(module) = build.optimise(&dump.host, &Vec::from_iter(dump.devices.iter().map(Vec::as_slice)), options)
-    else {
-        return build.run_plainly(&job);
-    };
+    let devices: Vec<_> = dump.devices.iter().map(Vec::as_slice).collect();
+    let Some(mut module) = build.optimise(&dump.host, &devices, options) else { return Ok(None) };
+    hooked.arguments.extend(pieces::compile(build, job, &mut module, progress)?);
+
+    progress.begin("linking");
     let swaps =
         [dump.host].into_iter().chain(dump.devices).zip(module.parts().map(|(_, part)| part.to_bitcode())).collect();
     drop(module);
-    swap(build, &hooked, &swaps)
+    swap(build, &hooked, &swaps, progress).map(Some)
 }
 
 /// The triples that the link may have devices for.
@@ -184,15 +197,15 @@ fn survey(folder: &Path) -> Result<(usize, bool), Error> {
 }
 
 /// Runs the real link. A module that is not one of those dumped, byte for byte, fails it.
-fn swap(build: &Build<'_>, job: &Job, swaps: &HashMap<Vec<u8>, Vec<u8>>) -> Result<ExitStatus, Error> {
-    let mut exchange = Exchange::start(job.command(build.scratch.path())?, Point::Link, false, &build.scratch)?;
+fn swap(build: &Build<'_>, job: &Job, swaps: &HashMap<Vec<u8>, Vec<u8>>, progress: &Progress) -> Result<Output, Error> {
+    let mut exchange = Exchange::start(job.command(build.scratch.path())?, Point::Link, progress.is_shown(), &build.scratch)?;
     while let Some(request) = exchange.next()? {
         match swaps.get(&request.bitcode) {
             Some(optimised) => request.reply(Reply::Replace(optimised)),
-            None => eprintln!("hetlink: error: an input changed during the link; link again"),
+            None => progress.say("hetlink: error: an input changed during the link; link again"),
         }
     }
-    Ok(exchange.finish()?.status)
+    Ok(exchange.finish()?)
 }
 
 /// Finds an object on the command line that no linker could read, to say so more plainly than a linker does.

@@ -11,6 +11,8 @@ mod error;
 mod exchange;
 mod job;
 mod link;
+mod pieces;
+mod progress;
 mod save;
 mod scratch;
 mod stdpar;
@@ -25,6 +27,7 @@ use std::process;
 use self::build::Build;
 use self::command::{Command, Strategy};
 pub use self::error::Error;
+pub use self::progress::Timings;
 use self::toolchain::Compiler;
 use crate::passes::{Pass, Profiling, Report};
 
@@ -46,6 +49,8 @@ pub struct Outcome {
     pub status: u8,
     /// What was optimised, if the command got as far as that.
     pub report: Option<Report>,
+    /// Where the time went, if the command had a link to optimise.
+    pub timings: Option<Timings>,
 }
 
 /// Runs a compiler's command. If there is nothing for hetlink to do after it, the compiler replaces this process.

@@ -68,12 +68,7 @@ impl Module {
     }
 
     fn target_machine(&self) -> Result<LLVMTargetMachineRef, Error> {
-        static TARGETS: Once = Once::new();
-        TARGETS.call_once(|| unsafe {
-            LLVM_InitializeAllTargetInfos();
-            LLVM_InitializeAllTargets();
-            LLVM_InitializeAllTargetMCs();
-        });
+        register_targets();
         if self.triple().is_empty() {
             return Ok(ptr::null_mut());
         }
@@ -97,4 +92,13 @@ impl Module {
             ))
         }
     }
+}
+
+pub(super) fn register_targets() {
+    static TARGETS: Once = Once::new();
+    TARGETS.call_once(|| unsafe {
+        LLVM_InitializeAllTargetInfos();
+        LLVM_InitializeAllTargets();
+        LLVM_InitializeAllTargetMCs();
+    });
 }

@@ -21,9 +21,11 @@ static LLVM_PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
     prefix.expect("LLVM 22 is needed; `make test` installs it").trim().into()
 });
 
-/// The `hetlink` binary under test.
+/// The `hetlink` binary under test. It keeps no cache, unless the test names one.
 pub fn hetlink() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_hetlink"))
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hetlink"));
+    command.env("HETLINK_CACHE_SIZE", "0");
+    command
 }
 
 /// The path of one of LLVM 22's tools, such as `clang`.
