@@ -1,7 +1,8 @@
 # Each target first installs whatever it needs and this machine lacks (Debian 12), and says so.
 
 LLVM_PACKAGES := clang-22 clang-tools-22 lld-22 llvm-22 llvm-22-dev libomp-22-dev liboffload-22-dev g++
-TEST_PACKAGES := llvm-22-tools libclang-rt-22-dev libamdhip64-dev rocm-device-libs shellcheck
+TEST_PACKAGES := llvm-22-tools libclang-rt-22-dev libamdhip64-dev rocm-device-libs shellcheck \
+	ccache cmake gcc meson ninja-build
 
 GPU_ARCH ?= sm_90
 

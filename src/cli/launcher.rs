@@ -26,6 +26,10 @@ pub(super) struct Options {
     #[arg(long, value_name = "PASS,...", value_delimiter = ',')]
     disable: Vec<Pass>,
 
+    /// Apply only the first N transformations, each of which is one pass on one kernel
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+
     /// Store the host and device IR as it is before optimisation, for `hetlink opt` (text if FILE ends in .ll)
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -43,6 +47,7 @@ impl Options {
         let (compiler, arguments) = command.split_first().context("no compiler is given")?;
         let settings = Settings {
             disabled: self.disable.into_iter().collect(),
+            limit: self.limit,
             save: self.save,
             profiling: self.profiling.read()?,
         };

@@ -1,5 +1,6 @@
 //! The command line: arguments and printing.
 
+mod help;
 mod launcher;
 mod profiling;
 mod tools;
@@ -31,6 +32,8 @@ struct Arguments {
 enum Action {
     #[command(flatten)]
     Tool(tools::Tool),
+    #[command(flatten)]
+    Help(help::Help),
     #[command(external_subcommand)]
     Compiler(Vec<OsString>),
 }
@@ -40,6 +43,7 @@ pub fn main() -> ExitCode {
     let Arguments { launcher, action } = Arguments::parse();
     let result = match action {
         Action::Tool(tool) => tool.run().map(|()| ExitCode::SUCCESS),
+        Action::Help(help) => help.run(),
         Action::Compiler(command) => launcher.run(&command),
     };
     result.unwrap_or_else(|error| {

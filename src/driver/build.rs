@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::fs::File;
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
@@ -10,9 +12,11 @@ use super::job::Job;
 use super::save::Saver;
 use super::scratch::{Scratch, wait_if_interrupted};
 use super::toolchain::Compiler;
-use super::{Error, Outcome, Settings, Timings, compile, link, stdpar};
+use super::{Error, Outcome, Settings, Timings, bisect, compile, link, stdpar};
 use crate::module::HeterogeneousModule;
-use crate::passes::{self, Options, Remark, Report};
+use crate::passes::{self, Options, Remark, Report, Transformation};
+
+const STANDARD_INPUT: &str = "standard-input";
 
 /// One command, under way.
 pub(super) struct Build<'a> {
@@ -23,6 +27,10 @@ pub(super) struct Build<'a> {
     report: Option<Report>,
     pub timings: Option<Timings>,
     saver: Saver<'a>,
+    /// What is left of `--limit`.
+    limit: Option<usize>,
+    /// What `hetlink bisect` allows.
+    allowed: Option<Vec<Transformation>>,
 }
 
 impl<'a> Build<'a> {
@@ -35,6 +43,8 @@ impl<'a> Build<'a> {
             report: None,
             timings: None,
             saver: Saver::new(settings.save.as_deref()),
+            limit: settings.limit,
+            allowed: bisect::allowed()?,
         })
     }
 
@@ -45,6 +55,9 @@ impl<'a> Build<'a> {
         };
         for job in jobs.iter_mut().filter(|job| job.is_compile()) {
             job.arguments.extend(self.command.flags_for_compile_jobs().iter().map(OsString::from));
+        }
+        if self.command.reads_standard_input {
+            io::copy(&mut io::stdin(), &mut File::create(self.scratch.path().join(STANDARD_INPUT))?)?;
         }
         if self.command.is_unoptimised && (self.command.links || self.command.strategy == Strategy::AtCompile) {
             self.decline("nothing is optimised at -O0");
@@ -68,6 +81,7 @@ impl<'a> Build<'a> {
         if status == 0 && self.report.is_none() && jobs.iter().any(stdpar::concerns_device_code) {
             eprintln!("hetlink: warning: {}", stdpar::LEFT_TO_LLVM);
         }
+        self.report.iter().try_for_each(bisect::record)?;
         self.saver.finish(status == 0 && self.command.links)?;
         Ok(Outcome { status, report: self.report.take().filter(|_| status == 0), timings: self.timings.take() })
     }
@@ -94,9 +108,11 @@ impl<'a> Build<'a> {
 
     pub fn run_plainly(&self, job: &Job) -> Result<ExitStatus, Error> {
         wait_if_interrupted();
-        job.command(self.scratch.path())?
-            .status()
-            .map_err(|cause| Error::CannotRun { program: job.program.clone(), cause })
+        let mut command = job.command(self.scratch.path())?;
+        if self.command.reads_standard_input {
+            command.stdin(File::open(self.scratch.path().join(STANDARD_INPUT))?);
+        }
+        command.status().map_err(|cause| Error::CannotRun { program: job.program.clone(), cause })
     }
 
     /// Says what the driver would of a job that failed, removes its output, and gives the exit status.
@@ -126,9 +142,24 @@ impl<'a> Build<'a> {
     pub fn optimise(&mut self, host: &[u8], devices: &[&[u8]], options: Options) -> Option<HeterogeneousModule> {
         let (disabled, profiling) = (self.settings.disabled.clone(), self.settings.profiling.clone());
         let options = Options { disabled, profiling, ..options };
-        self.run_on(host, devices, &options, |module| passes::optimise(module, &options))
+        self.within_limits(host, devices, options)
+            .and_then(|options| self.run_on(host, devices, &options, |module| passes::optimise(module, &options)))
             .inspect_err(|error| eprintln!("hetlink: warning: building without hetlink's passes: {error}"))
             .ok()
+    }
+
+    /// Applies `--limit`, for which a trial run numbers the transformations, and what `hetlink bisect` allows.
+    fn within_limits(&mut self, host: &[u8], devices: &[&[u8]], options: Options) -> Result<Options, passes::Error> {
+        if let Some(allowed) = &self.allowed {
+            return Ok(options.limited_to(allowed));
+        }
+        let Some(limit) = self.limit else { return Ok(options) };
+        let all = passes::optimise(&mut join(host, devices)?, &options)?.transformations();
+        let chosen = &all[..limit.min(all.len())];
+        let last = chosen.last().map(|last| format!("; the last is {last}")).unwrap_or_default();
+        eprintln!("hetlink: applying {} of {} transformations{last}", chosen.len(), all.len());
+        self.limit = Some(limit - chosen.len());
+        Ok(if chosen.len() < all.len() { options.limited_to(chosen) } else { options })
     }
 
     /// Joins the bitcode of a host and its devices, saves it if that is asked for, and runs passes on it.
@@ -139,10 +170,7 @@ impl<'a> Build<'a> {
         options: &Options,
         run: impl FnOnce(&mut HeterogeneousModule) -> Result<Report, passes::Error>,
     ) -> Result<HeterogeneousModule, passes::Error> {
-        let mut module = HeterogeneousModule::new(crate::llvm::Module::from_bitcode(host)?);
-        for device in devices {
-            module.add_device(crate::llvm::Module::from_bitcode(device)?)?;
-        }
+        let mut module = join(host, devices)?;
         self.saver.save(&module, options);
         let report = run(&mut module)?;
         if report.kernels.is_empty() {
@@ -156,4 +184,12 @@ impl<'a> Build<'a> {
     pub fn decline(&mut self, reason: &str) {
         self.report.get_or_insert_default().remarks.push(Remark::declined(None, reason));
     }
+}
+
+fn join(host: &[u8], devices: &[&[u8]]) -> Result<HeterogeneousModule, passes::Error> {
+    let mut module = HeterogeneousModule::new(crate::llvm::Module::from_bitcode(host)?);
+    for device in devices {
+        module.add_device(crate::llvm::Module::from_bitcode(device)?)?;
+    }
+    Ok(module)
 }

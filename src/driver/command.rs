@@ -47,8 +47,8 @@ const TAKES_A_VALUE: &[&str] = &[
 ];
 
 const FULL_LTO: &[&str] = &["-flto=full", "-foffload-lto=full"];
-/// Vectorising and unrolling wait for the link, when more is known.
-const HOLD_BACK: &[&str] = &["-mllvm", "-opt-disable=loop-vectorize,slp-vectorizer,vector-combine,loop-unroll"];
+/// Vectorising and unrolling wait for the link, when more is known. With one dash, ccache would read this as `-o`.
+const HOLD_BACK: &[&str] = &["-mllvm", "--opt-disable=loop-vectorize,slp-vectorizer,vector-combine,loop-unroll"];
 /// Naming a format for optimisation records makes clang keep source lines in the IR, and put none in the program.
 const TRACK_LINES: &[&str] = &["-Xclang", "-opt-record-format", "-Xclang", "yaml"];
 
@@ -71,6 +71,8 @@ pub(super) struct Command {
     /// It is false under `--hipstdpar`, whose pass is needed at every level.
     pub is_unoptimised: bool,
     pub is_cuda_or_hip: bool,
+    /// Whether a source is standard input, which the compiles for the host and for each device must all read.
+    pub reads_standard_input: bool,
     is_openmp: bool,
     /// Whether the user has chosen some lld, whose version is then checked.
     names_lld: bool,
@@ -119,6 +121,7 @@ impl Command {
             is_unoptimised: strategy != Strategy::Stdpar
                 && last_starting(&["-O"]).map_or(!links || strategy == Strategy::AtCompile, |level| level == "-O0"),
             is_cuda_or_hip,
+            reads_standard_input: has("-"),
             is_openmp,
             names_lld: last_starting(&["-fuse-ld="]).is_some_and(|linker| linker.contains("lld")),
         }
@@ -126,7 +129,7 @@ impl Command {
 
     /// Whether the compiler can run the whole command by itself, once it has our flags.
     pub fn is_left_to_the_compiler(&self) -> bool {
-        self.strategy == Strategy::Untouched || (!self.links && !self.is_cuda_or_hip)
+        self.strategy == Strategy::Untouched || (!self.links && !self.is_cuda_or_hip && !self.reads_standard_input)
     }
 
     /// The user's arguments, followed by the flags that we need.

@@ -30,6 +30,11 @@ pub enum Error {
     NoRocm,
     #[error("cannot read `{}`: {cause}; compile it again with clang 22", .path.display())]
     UnreadableObject { path: PathBuf, cause: String },
+    #[error(
+        "the host launches the kernel `{0}`, which no device has: compile its file again, with the same offloading flags \
+         as the others"
+    )]
+    MissingKernel(String),
     #[error("cannot run `{}`: {cause}", .program.display())]
     CannotRun { program: PathBuf, cause: io::Error },
     #[error("{}: {cause}", .file.display())]

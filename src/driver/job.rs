@@ -41,7 +41,8 @@ impl Job {
             .env("CC_PRINT_OPTIONS_FILE", &log);
         let status = driver.status().map_err(|cause| Error::CannotRun { program: compiler.path.clone(), cause })?;
         if !status.success() {
-            missing_toolkit(driver.stderr(Stdio::piped()))?;
+            let complaint = driver.stderr(Stdio::piped()).output()?.stderr;
+            missing_toolkit(&String::from_utf8_lossy(&complaint)).map_or(Ok(()), Err)?;
             return Ok(Err(status.code().map_or(1, |code| code as u8)));
         }
         let log = if log.exists() { fs::read(log)? } else { Vec::new() };
@@ -133,13 +134,12 @@ fn split<'a>(mut words: &'a [OsString], marker: &[&str]) -> Vec<&'a [OsString]> 
 }
 
 /// Gives the remedy, if what the driver refused the command for is a missing toolkit.
-fn missing_toolkit(driver: &mut Command) -> Result<(), Error> {
-    let complaint = String::from_utf8_lossy(&driver.output()?.stderr).into_owned();
+pub(super) fn missing_toolkit(complaint: &str) -> Option<Error> {
     match () {
         () if complaint.contains("cannot find CUDA installation") || complaint.contains("cannot find libdevice") => {
-            Err(Error::NoCudaToolkit)
+            Some(Error::NoCudaToolkit)
         }
-        () if complaint.contains("cannot find ROCm") || complaint.contains("cannot find HIP") => Err(Error::NoRocm),
-        () => Ok(()),
+        () if complaint.contains("cannot find ROCm") || complaint.contains("cannot find HIP") => Some(Error::NoRocm),
+        () => None,
     }
 }

@@ -3,8 +3,8 @@
 //! The first run is stopped in each linker, once that has settled archives, weak symbols and exports, and gives us the
 //! merged modules. In the second run the plugin swaps each for its optimised version.
 
-use std::collections::{BTreeSet, HashMap};
-use std::ffi::{OsStr, OsString};
+use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 use std::process::{ExitStatus, Output};
@@ -13,13 +13,13 @@ use super::build::Build;
 use super::exchange::{self, Exchange, Point, Reply};
 use super::job::Job;
 use super::progress::Progress;
+use super::wrapper_flags::{with_device_flags, with_one_sanitizer_runtime, with_plugin};
 use super::{Error, pieces, toolchain};
 use crate::llvm::{self, Module};
-use crate::offload::Target;
+use crate::module::HeterogeneousModule;
+use crate::offload::{Registration, Runtime, Target};
 use crate::passes::Options;
 
-const NVPTX: &str = "nvptx64-nvidia-cuda";
-const AMDGPU: &str = "amdgcn-amd-amdhsa";
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 
 /// The merged modules of one link.
@@ -34,6 +34,10 @@ struct Dump {
 
 pub(super) fn link(build: &mut Build<'_>, job: &Job) -> Result<ExitStatus, Error> {
     job.values("--linker-path=").try_for_each(|linker| toolchain::check_linker(Path::new(linker)))?;
+    if let Some(linker) = job.values("--linker-path=").last().filter(|_| job.has("--version")) {
+        // Build systems ask this to learn which linker they have, and the wrapper would answer for itself.
+        return build.run_plainly(&Job { program: linker.into(), arguments: vec!["--version".into()] });
+    }
     let job = with_one_sanitizer_runtime(with_device_flags(job), build.scratch.path())?;
     if build.command.is_unoptimised {
         return build.run_plainly(&job);
@@ -64,6 +68,9 @@ fn optimise_and_link(build: &mut Build<'_>, job: &Job, progress: &Progress) -> R
     let options = Options { is_executable, sees_all_device_code: dump.is_all_merged, ..Options::default() };
     let devices: Vec<_> = dump.devices.iter().map(Vec::as_slice).collect();
     let Some(mut module) = build.optimise(&dump.host, &devices, options) else { return Ok(None) };
+    if dump.is_all_merged {
+        check_kernels(&module).inspect_err(|_| job.remove_output())?;
+    }
     hooked.arguments.extend(pieces::compile(build, job, &mut module, progress)?);
 
     progress.begin("linking");
@@ -71,73 +78,6 @@ fn optimise_and_link(build: &mut Build<'_>, job: &Job, progress: &Progress) -> R
         [dump.host].into_iter().chain(dump.devices).zip(module.parts().map(|(_, part)| part.to_bitcode())).collect();
     drop(module);
     swap(build, &hooked, &swaps, progress).map(Some)
-}
-
-/// The triples that the link may have devices for.
-fn device_triples(job: &Job) -> BTreeSet<String> {
-    let named = job
-        .values("--device-compiler=")
-        .filter_map(|value| Some(value.to_str()?.split_once('=')?.0))
-        .filter(|triple| !triple.starts_with('-'));
-    named
-        .chain(job.values("--host-triple=").filter_map(OsStr::to_str))
-        .chain([NVPTX, AMDGPU])
-        .map(str::to_owned)
-        .collect()
-}
-
-/// Adds what the device links need in order to compile bitcode as well as a compile would have.
-fn with_device_flags(job: &Job) -> Job {
-    let mut ours: Vec<OsString> = vec!["-z".into(), "nostart-stop-gc".into()];
-    for triple in device_triples(job) {
-        let flag = |value: &OsStr| OsString::from_iter([format!("--device-compiler={triple}=").as_ref(), value]);
-        if !is_gpu(&triple) {
-            ours.push(flag("-fuse-ld=lld".as_ref()));
-        }
-        if job.values(&format!("--device-compiler={triple}=-O")).next().is_none() {
-            let level = job.values("-plugin-opt=O").last().map_or("3".into(), OsStr::to_string_lossy);
-            ours.push(flag(format!("-O{level}").as_ref()));
-        }
-        if triple.starts_with("nvptx") {
-            ours.extend(
-                job.values("--cuda-path=").map(|path| flag(&OsString::from_iter(["--cuda-path=".as_ref(), path]))),
-            );
-        }
-    }
-    Job { program: job.program.clone(), arguments: [&job.arguments[..], &ours].concat() }
-}
-
-/// The wrapper links every archive into a CPU device's image too, and a second copy of a sanitizer's runtime cannot
-/// start. A linker script hides the archive from the wrapper, and the image then uses the program's own copy.
-fn with_one_sanitizer_runtime(mut job: Job, folder: &Path) -> Result<Job, Error> {
-    let is_runtime = |name: &str| {
-        name.starts_with("libclang_rt.") && name.contains("san") && !name.contains("_static") && name.ends_with(".a")
-    };
-    let mut has_runtime = false;
-    for argument in &mut job.arguments {
-        if let Some(name) = Path::new(argument).file_name().and_then(OsStr::to_str).filter(|name| is_runtime(name)) {
-            let script = folder.join(name).with_extension("script");
-            fs::write(&script, [b"INPUT(\"", argument.as_encoded_bytes(), b"\")"].concat())?;
-            (*argument, has_runtime) = (script.into(), true);
-        }
-    }
-    let on_cpus = device_triples(&job).into_iter().filter(|triple| has_runtime && !is_gpu(triple));
-    job.arguments
-        .extend(on_cpus.map(|triple| format!("--device-linker={triple}=--unresolved-symbols=ignore-all").into()));
-    Ok(job)
-}
-
-fn is_gpu(triple: &str) -> bool {
-    triple.starts_with("nvptx") || triple.starts_with("amdgcn")
-}
-
-fn with_plugin(job: &Job, plugin: &Path) -> Job {
-    let load = format!("-load-pass-plugin={}", plugin.display());
-    let for_device = |triple: String| {
-        format!("--device-linker={triple}={}{load}", if triple.starts_with("nvptx") { "--plugin-opt=" } else { "-" })
-    };
-    let ours = device_triples(job).into_iter().map(for_device).chain([format!("-{load}")]).map(OsString::from);
-    Job { program: job.program.clone(), arguments: job.arguments.iter().cloned().chain(ours).collect() }
 }
 
 /// Runs the link as far as the host's merged module. Gives `None` if it fails or ends before that.
@@ -196,16 +136,40 @@ fn survey(folder: &Path) -> Result<(usize, bool), Error> {
     Ok((image_count, is_all_merged))
 }
 
-/// Runs the real link. A module that is not one of those dumped, byte for byte, fails it.
+/// Runs the real link. A module that is not one of those dumped fails it.
 fn swap(build: &Build<'_>, job: &Job, swaps: &HashMap<Vec<u8>, Vec<u8>>, progress: &Progress) -> Result<Output, Error> {
-    let mut exchange = Exchange::start(job.command(build.scratch.path())?, Point::Link, progress.is_shown(), &build.scratch)?;
+    let mut exchange =
+        Exchange::start(job.command(build.scratch.path())?, Point::Link, progress.is_shown(), &build.scratch)?;
     while let Some(request) = exchange.next()? {
-        match swaps.get(&request.bitcode) {
+        match swaps.get(&request.bitcode).or_else(|| find_ignoring_names(swaps, &request.bitcode)) {
             Some(optimised) => request.reply(Reply::Replace(optimised)),
             None => progress.say("hetlink: error: an input changed during the link; link again"),
         }
     }
     Ok(exchange.finish()?)
+}
+
+/// Under `-save-temps` a linker keeps the names of values, which it dropped in the first run.
+fn find_ignoring_names<'a>(swaps: &'a HashMap<Vec<u8>, Vec<u8>>, bitcode: &[u8]) -> Option<&'a Vec<u8>> {
+    let nameless = |bitcode: &[u8]| {
+        let mut module = Module::from_bitcode(bitcode).ok()?;
+        module.run_passes("strip-nondebug").ok().map(|()| module.to_bitcode())
+    };
+    let wanted = nameless(bitcode)?;
+    swaps.iter().find(|(dumped, _)| nameless(dumped).as_ref() == Some(&wanted)).map(|(_, optimised)| optimised)
+}
+
+/// An OpenMP kernel that is in no image would stop the program when it first offloads anything.
+fn check_kernels(module: &HeterogeneousModule) -> Result<(), Error> {
+    let is_defined = |name: &str| {
+        module.devices.values().any(|device| device.symbol(name).is_some_and(|symbol| symbol.is_definition()))
+    };
+    let is_missing =
+        |entry: &Registration<'_>| entry.is_kernel && entry.runtime == Runtime::OpenMp && !is_defined(&entry.name);
+    Registration::all_in(&module.host)
+        .into_iter()
+        .find(is_missing)
+        .map_or(Ok(()), |entry| Err(Error::MissingKernel(entry.name)))
 }
 
 /// Finds an object on the command line that no linker could read, to say so more plainly than a linker does.

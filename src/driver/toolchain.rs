@@ -32,6 +32,10 @@ impl Compiler {
     }
 }
 
+pub(super) fn is_compiler_cache(program: &OsStr) -> bool {
+    Path::new(program).file_name().is_some_and(|name| name == "ccache" || name == "sccache")
+}
+
 pub(super) fn check_linker(path: &Path) -> Result<(), Error> {
     mismatch(path, "lld", "LLD 22.")?.map_or(Ok(()), |found| Err(Error::WrongLinker { path: path.into(), found }))
 }

@@ -73,7 +73,15 @@ impl Machine {
             if LLVMGetTargetFromTriple(triple, &mut target, &mut message) != 0 {
                 return Err(Error(take_message(message)));
             }
-            Ok(Self(LLVMCreateTargetMachine(target, triple, BASELINE.as_ptr(), c"".as_ptr(), effort, relocation, model)))
+            Ok(Self(LLVMCreateTargetMachine(
+                target,
+                triple,
+                BASELINE.as_ptr(),
+                c"".as_ptr(),
+                effort,
+                relocation,
+                model,
+            )))
         }
     }
 

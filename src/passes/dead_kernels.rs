@@ -8,7 +8,9 @@ use crate::offload::{Kernel, OffloadInfo, Program, Registration};
 pub(super) fn remove(module: &mut HeterogeneousModule, options: &Options, report: &mut Report) {
     let program = Program::decode(&module.host, &module.devices);
     let is_dead = |kernel: &&Kernel<'_>| {
-        kernel.launches.is_empty() && kernel.is_private(&module.devices, options.sees_all_device_code)
+        kernel.launches.is_empty()
+            && options.for_kernel(kernel).allows(Pass::DeadKernels)
+            && kernel.is_private(&module.devices, options.sees_all_device_code)
     };
     let (mut names, mut host_globals) = (Vec::new(), Vec::new());
     for kernel in program.kernels.iter().filter(is_dead) {

@@ -10,6 +10,7 @@ mod profile;
 mod propagate;
 mod report;
 mod rounding;
+mod selection;
 mod specialise;
 mod stdpar;
 mod transfers;
@@ -21,6 +22,7 @@ pub use pipeline::Pipeline;
 pub use profile::{Profile, ProfileError};
 pub use propagate::propagate_constants;
 pub use report::{KernelReport, Remark, Report};
+pub use selection::{Selection, Transformation};
 pub use stdpar::{StdparError, stdpar};
 
 use crate::llvm;

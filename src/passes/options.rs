@@ -5,12 +5,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
 
-use super::Profile;
+use super::{Profile, Selection};
 use crate::llvm::Module;
 
 /// One optimisation, as `--disable` and the remarks name it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, ValueEnum, Serialize, Deserialize)]
 pub enum Pass {
     /// Fold device variables that nothing can change
     DeviceGlobals,
@@ -59,6 +60,8 @@ impl fmt::Display for Pass {
 pub struct Options {
     /// The passes that are turned off.
     pub disabled: BTreeSet<Pass>,
+    /// The only passes that may run on each kernel, under `--limit` and `hetlink bisect`.
+    pub selection: Option<Arc<Selection>>,
     /// Whether the host module becomes an executable, rather than a library or an object.
     pub is_executable: bool,
     /// Whether each device's module is all the code that its image will hold.

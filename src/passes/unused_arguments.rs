@@ -10,7 +10,8 @@ use crate::offload::{Input, Kernel, Program};
 
 pub(super) fn remove(module: &mut HeterogeneousModule, options: &Options, report: &mut Report) {
     let program = Program::decode(&module.host, &module.devices);
-    for kernel in program.kernels.iter().filter(|kernel| kernel.is_on_every_device) {
+    let is_allowed = |kernel: &&Kernel<'_>| options.for_kernel(kernel).allows(Pass::UnusedArguments);
+    for kernel in program.kernels.iter().filter(|kernel| kernel.is_on_every_device).filter(is_allowed) {
         let Some(first) = kernel.launches.first() else { continue };
         let keep: Vec<_> =
             (0..first.parameter_count()).map(|index| must_stay(kernel, index, &module.devices)).collect();

@@ -122,11 +122,7 @@ fn response_files_and_very_long_links_work() -> Result<()> {
 #[test]
 fn objects_from_plain_clang_are_linked_as_they_are() -> Result<()> {
     with_project(|project| {
-        let mut plain = Command::new(llvm_tool("clang"));
-        plain
-            .current_dir(&project.folder)
-            .args(["-O2", "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", "-c", "filter.c"])
-            .succeed()?;
+        project.stock_openmp("-O2 -c filter.c").succeed()?;
         project.openmp("clang -O3 main.c filter.o").succeed()?;
         assert!(!project.runs_a_clone("a.out")?);
         Ok(())

@@ -56,6 +56,13 @@ impl Project {
         command
     }
 
+    /// Stock clang with these words, and the flags for OpenMP on the CPU device.
+    pub fn stock_openmp(&self, words: &str) -> Command {
+        let mut command = Command::new(llvm_tool("clang"));
+        command.current_dir(&self.folder).args(self.openmp(words).get_args());
+        command
+    }
+
     /// Runs a build that has `--explain`, and returns the explanation.
     pub fn explanation(&self, build: &mut Command) -> Result<String> {
         let output = build.finish()?;
@@ -71,12 +78,17 @@ impl Project {
         Ok(String::from_utf8(output.stderr)?)
     }
 
+    /// A program that was built here, which must offload.
+    pub fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(self.folder.join(name));
+        command.env("LD_LIBRARY_PATH", format!("{}:{}", llvm_library_folder().display(), self.folder.display()));
+        command.env("OMP_TARGET_OFFLOAD", "mandatory").env("ASAN_OPTIONS", "detect_leaks=0");
+        command
+    }
+
     /// Checks that a program prints the right answer, and says whether it ran a clone to get it.
     pub fn runs_a_clone(&self, program: &str) -> Result<bool> {
-        let libraries = std::env::join_paths([&llvm_library_folder(), &self.folder])?;
-        let mut command = Command::new(self.folder.join(program));
-        command.env("LD_LIBRARY_PATH", libraries).env("OMP_TARGET_OFFLOAD", "mandatory").env("LIBOMPTARGET_INFO", "16");
-        let output = command.env("ASAN_OPTIONS", "detect_leaks=0").finish()?;
+        let output = self.program(program).env("LIBOMPTARGET_INFO", "16").finish()?;
         let (answer, log) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
         ensure!(output.status.success() && answer == ANSWER, "{program} printed {answer:?}\n{log}");
         Ok(log.contains("_hetlink"))

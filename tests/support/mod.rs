@@ -102,3 +102,10 @@ fn contents(mut file: File) -> Result<Vec<u8>> {
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
+
+/// A command's program and arguments, as a shell would be given them.
+pub fn shell_line(command: &Command) -> Result<String> {
+    let words: Vec<_> =
+        [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy()).collect();
+    Ok(shlex::try_join(words.iter().map(|word| &**word))?)
+}

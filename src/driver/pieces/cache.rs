@@ -98,7 +98,8 @@ fn write(folder: &Path, path: &Path, key: &blake3::Hash, code: &MachineCode) -> 
 /// A text that changes when this program or the LLVM library in it does.
 fn describe_tools() -> Option<String> {
     let mapped = fs::read_to_string("/proc/self/maps").ok()?;
-    let library = mapped.lines().filter_map(|line| Some(&line[line.find('/')?..])).find(|path| path.contains("/libLLVM"))?;
+    let library =
+        mapped.lines().filter_map(|line| Some(&line[line.find('/')?..])).find(|path| path.contains("/libLLVM"))?;
     let stamp = |path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok();
     Some(format!("{:?}", [stamp("/proc/self/exe")?, stamp(library)?]))
 }

@@ -22,7 +22,8 @@ const CONCERN_CODE: &[&str] = &[
     "symbol-ordering-file",
 ];
 /// Of those, these change nothing that matters: the level is read, and functions name their own processor.
-const HARMLESS: &[&str] = &["plugin-opt=O", "plugin-opt=mcpu=", "plugin-opt=-function-sections", "plugin-opt=-data-sections"];
+const HARMLESS: &[&str] =
+    &["plugin-opt=O", "plugin-opt=mcpu=", "plugin-opt=-function-sections", "plugin-opt=-data-sections"];
 const HARMLESS_FOR_DEVICE: &[&str] = &["-O", "-flto=full", "-fuse-ld=lld", "-march=", "-w"];
 const LLD_DEFAULT_LEVEL: u8 = 2;
 
@@ -67,7 +68,8 @@ impl Side {
 
 /// What the wrapper is to pass to a device's compiler or linker.
 fn for_device(job: &Job, tool: &str, triple: &str) -> impl Iterator<Item = String> {
-    let values: Vec<_> = job.values(&format!("--device-{tool}=")).map(|value| value.to_string_lossy().into_owned()).collect();
+    let values: Vec<_> =
+        job.values(&format!("--device-{tool}=")).map(|value| value.to_string_lossy().into_owned()).collect();
     values.into_iter().filter_map(move |value| match value.split_once('=') {
         Some((named, flag)) if !named.starts_with('-') => (named == triple).then(|| flag.to_owned()),
         _ => Some(value),

@@ -78,7 +78,8 @@ fn split_all(job: &Job, module: &HeterogeneousModule) -> Vec<Part> {
     // The wrapper tells the device links apart by triple alone.
     let is_alone = |part: &Module| module.devices.values().filter(|other| other.triple() == part.triple()).count() == 1;
     let wanted = module.parts().filter(|(_, part)| part.triple().starts_with("x86_64-")).filter_map(|(id, part)| {
-        let side = if id == DeviceId::HOST { Side::Host } else { is_alone(part).then(|| Side::Device(part.triple()))? };
+        let side =
+            if id == DeviceId::HOST { Side::Host } else { is_alone(part).then(|| Side::Device(part.triple()))? };
         let level = side.plain_level(job)?;
         Some((id, side, level, part))
     });

@@ -37,7 +37,8 @@ impl Split {
         if module.has_flag("Code Model") || !module.top_level_assembly().lines().all(defines_nothing) {
             return None;
         }
-        let regions: Vec<_> = module.functions().filter(|&body| is_outermost_region(body)).filter_map(Region::of).collect();
+        let regions: Vec<_> =
+            module.functions().filter(|&body| is_outermost_region(body)).filter_map(Region::of).collect();
         if regions.len() < MIN_REGIONS {
             return None;
         }
@@ -127,7 +128,9 @@ fn can_be_copied(symbol: Global<'_>) -> bool {
 
 fn is_only_called(function: Function<'_>) -> bool {
     function.uses().iter().all(|at| {
-        at.user.as_call().is_some_and(|call| at.index >= call.argument_count() || call.callee_name().starts_with("__kmpc_"))
+        at.user
+            .as_call()
+            .is_some_and(|call| at.index >= call.argument_count() || call.callee_name().starts_with("__kmpc_"))
     })
 }
 

@@ -65,12 +65,13 @@ pub(super) fn specialise(
     let mut evaluator = Evaluator::new(host, &program);
     let kernels: Vec<_> =
         program.kernels.iter().filter(|kernel| !kernel.launches.is_empty() && !kernel.is_clone()).collect();
-    let profile = options.profiling.profile.as_ref().filter(|_| options.allows(Pass::Profile));
     let mut plans = Vec::new();
     // Every launch is planned before any is rewritten, since the evaluator remembers what it has seen of the host.
     for (kernel, draft) in kernels.iter().zip(draft_all(&kernels, devices, options)?) {
         match draft {
             Ok(draft) => {
+                let options = &*options.for_kernel(kernel);
+                let profile = options.profiling.profile.as_ref().filter(|_| options.allows(Pass::Profile));
                 let recorded = profile.and_then(|profile| profile.counts_for(kernel, report));
                 plans.push((*kernel, KernelPlan::new(host, kernel, draft, recorded, &mut evaluator, options)));
             }
@@ -84,9 +85,10 @@ pub(super) fn specialise(
         recorder.finish(host);
     }
 
-    let wanted: Vec<_> = plans.iter().map(|(kernel, plan)| (kernel.name(), plan.clones())).collect();
+    let wanted: Vec<_> =
+        plans.iter().map(|(kernel, plan)| (kernel.name(), plan.clones(), options.for_kernel(kernel))).collect();
     let remarks = on_each(devices, |device| {
-        wanted.iter().map(|(name, clones)| clone::build_all(device, name, clones, options)).collect()
+        wanted.iter().map(|(name, clones, options)| clone::build_all(device, name, clones, options)).collect()
     })?;
     devices.values_mut().for_each(gpu_regions::restore);
     for (index, (kernel, plan)) in plans.iter().enumerate() {
@@ -109,12 +111,15 @@ fn draft_all(
     options: &Options,
 ) -> Result<Vec<Result<Draft, &'static str>>, llvm::Error> {
     let obstacles: Vec<_> = kernels.iter().map(|kernel| draft::obstacle(kernel, devices)).collect();
-    let names: Vec<_> =
-        kernels.iter().zip(&obstacles).map(|(kernel, obstacle)| obstacle.is_none().then_some(kernel.name())).collect();
+    let names: Vec<_> = kernels
+        .iter()
+        .zip(&obstacles)
+        .map(|(kernel, obstacle)| obstacle.is_none().then(|| (kernel.name(), options.for_kernel(kernel))))
+        .collect();
     let mut drafts = on_each(devices, |device| {
         names
             .iter()
-            .map(|name| name.map_or(Ok(None), |name| Draft::make(device, name, options)))
+            .map(|name| name.as_ref().map_or(Ok(None), |(name, options)| Draft::make(device, name, options)))
             .collect::<Result<Vec<_>, _>>()
     })?;
     let mut joined = |index: usize| drafts.iter_mut().filter_map(|device| device[index].take()).reduce(Draft::join);

@@ -34,7 +34,7 @@ pub(super) fn keep<'m>(module: &'m HeterogeneousModule, program: &Program<'m>, o
     let host = &module.host;
     let launches = program.kernels.iter().flat_map(|kernel| kernel.launches.iter().map(move |launch| (kernel, launch)));
     let sites: Vec<_> = launches
-        .filter(|(_, launch)| launch.can_keep_data(host))
+        .filter(|(kernel, launch)| launch.can_keep_data(host) && options.for_kernel(kernel).allows(Pass::Transfers))
         .map(|(kernel, launch)| Site { kernel, launch, sections: launch.sections(host) })
         .collect();
     sites.iter().for_each(|site| report.add(site.kernel, remarks(site)));

@@ -1,0 +1,13 @@
+//! hetlink in real builds: build systems, unusual links, large links, and the tools for when something is wrong.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+#[path = "../launcher/project.rs"]
+mod project;
+
+mod generated;
+mod help;
+mod large_links;
+mod scenarios;
+mod systems;
