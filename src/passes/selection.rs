@@ -17,6 +17,7 @@ pub struct Transformation {
     /// The pass.
     pub pass: Pass,
     /// The kernel's place in the source and its name, as the user would know them.
+    /// It is empty for the whole program, which so comes first: that part of a pass runs whenever any part does.
     pub subject: String,
     /// The kernel's symbol.
     pub kernel: Option<String>,
@@ -35,7 +36,7 @@ impl Report {
             (place + &kernel.demangled, Some(&kernel.name), &kernel.remarks)
         });
         let mut found = BTreeMap::<_, Vec<_>>::new();
-        for (subject, kernel, remarks) in kernels.chain([("the whole program".to_owned(), None, &self.remarks)]) {
+        for (subject, kernel, remarks) in kernels.chain([(String::new(), None, &self.remarks)]) {
             let pass_of = |remark: &Remark| remark.pass.filter(|&pass| remark.applied && pass != Pass::Stdpar);
             for (pass, remark) in remarks.iter().filter_map(|remark| Some((pass_of(remark)?, remark))) {
                 found.entry((pass, subject.clone(), kernel.cloned())).or_default().push(remark.to_string());
@@ -74,6 +75,7 @@ impl Options {
 
 impl fmt::Display for Transformation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "`{}` on {}", self.pass, self.subject)
+        let subject = if self.kernel.is_some() { &self.subject } else { "the whole program" };
+        write!(out, "`{}` on {subject}", self.pass)
     }
 }
