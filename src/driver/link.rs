@@ -53,6 +53,7 @@ pub(super) fn link(build: &mut Build<'_>, job: &Job) -> Result<ExitStatus, Error
 fn optimise_and_link(build: &mut Build<'_>, job: &Job, progress: &Progress) -> Result<Option<Output>, Error> {
     progress.begin("merging");
     let mut hooked = with_plugin(job, &exchange::plugin(&build.scratch)?);
+    let mut head_start = HeadStart(Some(start(build, &hooked)?));
     let Some(dump) = dump(build, &hooked)? else {
         check_objects(job)?;
         build.decline("the link has no host code that was compiled by hetlink with optimisation");
@@ -71,13 +72,32 @@ fn optimise_and_link(build: &mut Build<'_>, job: &Job, progress: &Progress) -> R
     if dump.is_all_merged {
         check_kernels(&module).inspect_err(|_| job.remove_output())?;
     }
-    hooked.arguments.extend(pieces::compile(build, job, &mut module, progress)?);
+    let pieces = pieces::compile(build, job, &mut module, progress)?;
+    if !pieces.is_empty() {
+        hooked.arguments.extend(pieces);
+        drop(head_start);
+        head_start = HeadStart(Some(start(build, &hooked)?));
+    }
 
     progress.begin("linking");
     let swaps =
         [dump.host].into_iter().chain(dump.devices).zip(module.parts().map(|(_, part)| part.to_bitcode())).collect();
     drop(module);
-    swap(build, &hooked, &swaps, progress).map(Some)
+    head_start.0.take().map(|real_link| swap(real_link, &swaps, progress)).transpose()
+}
+
+fn start(build: &Build<'_>, job: &Job) -> Result<Exchange, Error> {
+    Exchange::start(job.command(build.scratch.path())?, Point::Link, true, &build.scratch)
+}
+
+/// The second run, started beside the first so that it is already waiting in the plugin when the modules are ready.
+/// If it turns out not to be wanted, it fails quietly there.
+struct HeadStart(Option<Exchange>);
+
+impl Drop for HeadStart {
+    fn drop(&mut self) {
+        self.0.take().map(Exchange::finish);
+    }
 }
 
 /// Runs the link as far as the host's merged module. Gives `None` if it fails or ends before that.
@@ -137,9 +157,7 @@ fn survey(folder: &Path) -> Result<(usize, bool), Error> {
 }
 
 /// Runs the real link. A module that is not one of those dumped fails it.
-fn swap(build: &Build<'_>, job: &Job, swaps: &HashMap<Vec<u8>, Vec<u8>>, progress: &Progress) -> Result<Output, Error> {
-    let mut exchange =
-        Exchange::start(job.command(build.scratch.path())?, Point::Link, progress.is_shown(), &build.scratch)?;
+fn swap(mut exchange: Exchange, swaps: &HashMap<Vec<u8>, Vec<u8>>, progress: &Progress) -> Result<Output, Error> {
     while let Some(request) = exchange.next()? {
         match swaps.get(&request.bitcode).or_else(|| find_ignoring_names(swaps, &request.bitcode)) {
             Some(optimised) => request.reply(Reply::Replace(optimised)),

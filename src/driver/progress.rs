@@ -44,7 +44,7 @@ impl Progress {
     }
 
     /// Whether a line may be on the terminal, so that tools must not write there.
-    pub fn is_shown(&self) -> bool {
+    fn is_shown(&self) -> bool {
         self.display.is_some()
     }
 
