@@ -134,6 +134,18 @@ KERNEL(shifted) {
   }
 }
 
+// The items read one member of every struct, and write another of their own.
+KERNEL(members) {
+#pragma omp target parallel for num_threads(1) MAPS
+  for (int i = 0; i < a; i++) {
+    struct body { float position, velocity, mass; } *bodies = (struct body *)out;
+    float pull = 0;
+    for (int j = 0; j < b; j++)
+      pull += (bodies[j].position - bodies[i].position) * bodies[j].mass;
+    bodies[i].velocity += pull;
+  }
+}
+
 // On one thread each item may use what the one before has written.
 KERNEL(recurrence) {
 #pragma omp target parallel for num_threads(1) MAPS
@@ -172,7 +184,7 @@ KERNEL(hazard_early_exit) {
 
 int main(void) {
   COMPARE(window), COMPARE(product), COMPARE(row_sums), COMPARE(nearest), COMPARE(bordered), COMPARE(clamped);
-  COMPARE(wrapping), COMPARE(triangle), COMPARE(escape_time), COMPARE(branches), COMPARE(shifted);
+  COMPARE(wrapping), COMPARE(triangle), COMPARE(escape_time), COMPARE(branches), COMPARE(members), COMPARE(shifted);
   COMPARE(recurrence), COMPARE(hazard_carried), COMPARE(hazard_early_exit);
   puts("all agree");
 }

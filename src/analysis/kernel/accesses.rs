@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::CallTree;
+use super::member::Member;
 use crate::analysis::{is_inexact_math, is_only_read};
 use crate::llvm::{Call, Instruction, Metadata, Opcode, Value};
 use crate::offload::Input;
@@ -223,13 +224,12 @@ impl<'t, 'm> Accesses<'t, 'm> {
             || self.are_different_members(write, load)
     }
 
+    /// Whether two accesses are to different members of one struct, or of the structs in one array.
     fn are_different_members(&self, first: &Access<'m>, second: &Access<'m>) -> bool {
-        let range = |access: &Access<'m>| {
-            let (base, start) = self.tree.base_and_offset(access.pointer);
-            let size = self.tree.module.store_size(access.instruction.accessed_type()?);
-            base.as_parameter().map(|base| (base, start..start.saturating_add_unsigned(size)))
+        let (Some(one), Some(other)) = (Member::of(self.tree, first), Member::of(self.tree, second)) else {
+            return false;
         };
-        matches!((range(first), range(second)), (Some((base, one)), Some((same, other))) if base == same && (one.end <= other.start || other.end <= one.start))
+        one.is_apart_from(&other)
     }
 }
 

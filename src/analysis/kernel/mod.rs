@@ -4,6 +4,7 @@ mod accesses;
 mod bounds;
 mod direction;
 mod expression;
+mod member;
 mod opportunities;
 mod summary;
 mod tree;
