@@ -7,7 +7,7 @@ use llvm_sys::{LLVMLinkage, comdat};
 
 use super::native::*;
 use super::value::refine;
-use super::{Type, Value, c_string};
+use super::{Type, Value};
 
 refine! {
     /// A function, variable, alias or ifunc.
@@ -132,11 +132,6 @@ impl<'m> Variable<'m> {
             LLVMSetGlobalConstant(self.raw, 1);
             LLVMSetExternallyInitialized(self.raw, 0);
         }
-    }
-
-    /// Sets the section.
-    pub fn set_section(self, section: &str) {
-        unsafe { LLVMSetSection(self.raw, c_string(section).as_ptr()) }
     }
 
     /// Adds a copy with the same contents, linkage, section and alignment.
