@@ -12,7 +12,6 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use measure::Cost;
 
@@ -51,7 +50,7 @@ fn time_links(files: usize) -> Result<[Cost; 3]> {
 /// Returns the names of the objects.
 fn compile_project(compiler: fn(&Path) -> Command, folder: &Path, files: usize) -> Result<Vec<String>> {
     let compile = |source: &String| Cost::of(compiler(folder).args(["-c", source])).map(|_| source.replace(".c", ".o"));
-    generated::write_project(folder, files)?.par_iter().map(compile).collect()
+    hetlink::llvm::in_parallel(&generated::write_project(folder, files)?, compile).into_iter().collect()
 }
 
 fn stock(folder: &Path) -> Command {

@@ -28,8 +28,6 @@ mod unroll;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
-
 use self::draft::Draft;
 use self::plan::KernelPlan;
 use super::profile::Recorder;
@@ -134,5 +132,5 @@ fn on_each<T: Send>(
     devices: &mut Devices,
     work: impl Fn(&mut Module) -> Result<T, llvm::Error> + Sync,
 ) -> Result<Vec<T>, llvm::Error> {
-    devices.par_iter_mut().map(|(_, device)| work(device)).collect()
+    llvm::in_parallel(devices.values_mut(), work).into_iter().collect()
 }
