@@ -8,7 +8,6 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -22,15 +21,6 @@ bool hetlinkIsThinLTO(const char *Bytes, size_t Size) {
 void hetlinkEraseNamedMetadata(NamedMDNode *N) { N->eraseFromParent(); }
 
 bool hetlinkIsInterposable(GlobalValue *G) { return G->isInterposable(); }
-
-void hetlinkKeepAlive(GlobalValue *G) { appendToCompilerUsed(*G->getParent(), G); }
-
-void hetlinkEraseGlobal(GlobalValue *G) {
-  removeFromUsedLists(*G->getParent(), [&](Constant *C) { return C == G; });
-  G->removeDeadConstantUsers();
-  G->replaceAllUsesWith(PoisonValue::get(G->getType()));
-  G->eraseFromParent();
-}
 
 void hetlinkSetInitialiser(GlobalVariable *V, Constant *C) { V->replaceInitializer(C); }
 

@@ -127,7 +127,8 @@ void hetlinkReplaceGlobal(GlobalValue *Old, GlobalValue *New) {
 
 void hetlinkEraseSymbols(Module *M, GlobalValue **Symbols, size_t Count) {
   SmallPtrSet<Constant *, 32> Erased(Symbols, Symbols + Count);
-  removeFromUsedLists(*M, [&](Constant *C) { return Erased.contains(C); });
+  if (any_of(Erased, [](Constant *C) { return C->isConstantUsed(); }))
+    removeFromUsedLists(*M, [&](Constant *C) { return Erased.contains(C); });
   for (GlobalValue *G : ArrayRef(Symbols, Count))
     isa<Function>(G) ? cast<Function>(G)->dropAllReferences() : G->dropAllReferences();
   for (GlobalValue *G : ArrayRef(Symbols, Count)) {
@@ -136,6 +137,10 @@ void hetlinkEraseSymbols(Module *M, GlobalValue **Symbols, size_t Count) {
       G->replaceAllUsesWith(PoisonValue::get(G->getType()));
     G->eraseFromParent();
   }
+}
+
+void hetlinkKeepAlive(Module *M, GlobalValue **Symbols, size_t Count) {
+  appendToCompilerUsed(*M, ArrayRef(Symbols, Count));
 }
 
 Instruction *hetlinkAsInstruction(ConstantExpr *Expression) { return Expression->getAsInstruction(); }

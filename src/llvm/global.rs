@@ -91,11 +91,6 @@ impl<'m> Global<'m> {
     pub fn content_type(self) -> Type<'m> {
         Type::new(unsafe { LLVMGlobalGetValueType(self.raw) })
     }
-
-    /// Stops the optimiser from removing the symbol.
-    pub fn keep_alive(self) {
-        unsafe { hetlinkKeepAlive(self.raw) }
-    }
 }
 
 impl<'m> Variable<'m> {

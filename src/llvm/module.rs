@@ -204,25 +204,6 @@ impl Module {
         self.erased.get_mut().drain(..).for_each(|instruction| unsafe { LLVMDeleteInstruction(instruction) });
     }
 
-    /// Removes a function or variable, if it is there. What still uses it gets poison.
-    pub fn erase_global(&mut self, name: &str) {
-        if let Some(global) = self.global(name) {
-            unsafe { hetlinkEraseGlobal(global.raw) }
-        }
-    }
-
-    /// Puts the global named `new` in the place of the one named `old`, under that name.
-    pub fn replace_global(&mut self, old: &str, new: &str) {
-        if let Some((replaced, replacement)) = self.global(old).zip(self.global(new)).filter(|_| old != new) {
-            assert!(replaced.ty() == replacement.ty());
-            unsafe {
-                LLVMReplaceAllUsesWith(replaced.raw, replacement.raw);
-                hetlinkEraseGlobal(replaced.raw);
-            }
-            replacement.set_name(old);
-        }
-    }
-
     /// Replaces the body of every function with `unreachable`, keeping the symbols.
     pub fn hollow_out(&mut self) {
         for function in self.functions().filter(|function| function.is_definition()) {

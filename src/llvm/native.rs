@@ -10,8 +10,6 @@ unsafe extern "C" {
     pub fn hetlinkIsThinLTO(bytes: *const u8, size: usize) -> bool;
     pub fn hetlinkEraseNamedMetadata(node: LLVMNamedMDNodeRef);
     pub fn hetlinkIsInterposable(global: LLVMValueRef) -> bool;
-    pub fn hetlinkKeepAlive(global: LLVMValueRef);
-    pub fn hetlinkEraseGlobal(global: LLVMValueRef);
     pub fn hetlinkSetInitialiser(variable: LLVMValueRef, constant: LLVMValueRef);
     pub fn hetlinkDropBody(function: LLVMValueRef);
     pub fn hetlinkDetachInstruction(instruction: LLVMValueRef);

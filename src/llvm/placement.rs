@@ -9,6 +9,7 @@ use super::{Builder, Call, Function, Global, Linkage, Module, Value, Variable, c
 
 unsafe extern "C" {
     fn hetlinkEraseSymbols(module: LLVMModuleRef, symbols: *const LLVMValueRef, count: usize);
+    fn hetlinkKeepAlive(module: LLVMModuleRef, symbols: *const LLVMValueRef, count: usize);
     fn hetlinkAddConstructor(function: LLVMValueRef, priority: i32);
 }
 
@@ -38,6 +39,22 @@ impl Module {
             hetlinkAddConstructor(function.raw, priority.into());
         }
         self.at_start(function)
+    }
+
+    /// Stops the optimiser from removing these symbols. Each call copies LLVM's list of such symbols.
+    pub fn keep_alive<'m>(&'m self, symbols: impl IntoIterator<Item = Global<'m>>) {
+        let symbols: Vec<_> = symbols.into_iter().map(|symbol| symbol.raw).collect();
+        if !symbols.is_empty() {
+            unsafe { hetlinkKeepAlive(self.raw, symbols.as_ptr(), symbols.len()) }
+        }
+    }
+
+    /// Removes those of the named functions and variables that are there. What still uses one gets poison.
+    pub fn erase_globals(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) {
+        let mut seen = FxHashSet::default();
+        let symbols = names.into_iter().filter_map(|name| self.global(name.as_ref())).map(|symbol| symbol.raw);
+        let erased: Vec<_> = symbols.filter(|&symbol| seen.insert(symbol)).collect();
+        unsafe { hetlinkEraseSymbols(self.raw, erased.as_ptr(), erased.len()) }
     }
 
     /// Removes every symbol but those that `choose` picks, which must use no others, and LLVM's own variables.

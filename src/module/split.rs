@@ -51,7 +51,7 @@ impl HeterogeneousModule {
 fn erase_unused_references(part: &mut Module) {
     let unused = Reference::all_in(part).filter(|reference| !reference.declaration.is_live());
     let names: Vec<_> = unused.map(|reference| reference.declaration.name()).collect();
-    names.iter().for_each(|name| part.erase_global(name));
+    part.erase_globals(names);
 }
 
 /// A symbol whose body or initialiser uses this value.

@@ -84,7 +84,7 @@ impl HeterogeneousModule {
         source.make_declarations(|symbol| symbol.name() == name);
         source.rebind(name, &new_name);
         if source.symbol(&new_name).is_some_and(|declaration| !declaration.is_live()) {
-            source.erase_global(&new_name);
+            source.erase_globals([&new_name]);
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! `!omp_offload.info`: clang's list of the target regions and `declare target` variables of a module.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::Error;
@@ -65,7 +67,7 @@ impl OffloadInfo {
     }
 
     /// Takes the regions of kernels that have been removed out of a part's list.
-    pub fn forget_regions(part: &Module, kernels: &[String]) {
+    pub fn forget_regions(part: &Module, kernels: &BTreeSet<String>) {
         let kernel_of = |node: Metadata<'_>| Some(RegionInfo::read(node.operands().get(1..)?)?.kernel_name());
         part.retain_named_metadata(LIST, |node| kernel_of(node).is_none_or(|kernel| !kernels.contains(&kernel)));
     }

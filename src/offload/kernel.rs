@@ -3,12 +3,16 @@
 use std::collections::HashMap;
 
 use super::gpu::Api;
+use super::registration::entry_name;
 use super::{Launch, Registration, Runtime, Target, gpu, is_only_listed, openmp};
 use crate::llvm::{Attributes, Call, Function, Location, Module, Place, Value};
 use crate::module::{DeviceId, Devices};
 
 /// A clone is named after its kernel, then this, then a number.
 pub const CLONE_MARKER: &str = "_hetlink";
+
+/// An OpenMP kernel on a GPU is described by variables that are named after it, with these endings.
+const DESCRIPTIONS: [&str; 2] = ["_kernel_environment", "_exec_mode"];
 
 pub(super) const MISMATCHED_ARGUMENTS: &str = "its arguments do not match the kernel's parameters";
 
@@ -156,16 +160,13 @@ pub(super) fn serves(device: &Module, runtime: Runtime) -> bool {
     }
 }
 
-/// Lets the runtime find a clone on its device, as it finds the kernel.
+/// Lets the runtime find a clone on its device, as it finds the kernel. [`keep_clones`] must follow.
 pub fn publish_clone(device: &Module, kernel: &str, clone: &str) {
     let (Some(original), Some(function)) = (device.function(kernel), device.function(clone)) else { return };
     function.export_like(*original);
-    function.keep_alive();
-    // An OpenMP kernel on a GPU is described by variables that are named after it.
-    for suffix in ["_kernel_environment", "_exec_mode"] {
+    for suffix in DESCRIPTIONS {
         let Some(old) = device.variable(&format!("{kernel}{suffix}")) else { continue };
         let new = old.duplicate(&format!("{clone}{suffix}"));
-        new.keep_alive();
         for call in function.calls() {
             for (index, _) in
                 call.arguments().enumerate().filter(|(_, argument)| argument.without_pointer_casts() == old.value())
@@ -174,6 +175,14 @@ pub fn publish_clone(device: &Module, kernel: &str, clone: &str) {
             }
         }
     }
+}
+
+/// Stops the optimiser from removing what only the runtime uses of these clones, on the host or a device.
+pub fn keep_clones(part: &Module, clones: &[String]) {
+    let symbols = |clone: &String| {
+        [clone.clone(), entry_name(clone)].into_iter().chain(DESCRIPTIONS.map(|suffix| format!("{clone}{suffix}")))
+    };
+    part.keep_alive(clones.iter().flat_map(symbols).filter_map(|name| part.global(&name)));
 }
 
 /// The name that the user would know a symbol by.

@@ -109,6 +109,7 @@ impl<'m> Registration<'m> {
     }
 
     /// Registers another kernel of the same devices, and returns the new symbol that stands for it on the host.
+    /// [`super::keep_clones`] must follow.
     pub fn add_sibling(&self, module: &'m Module, name: &str) -> Global<'m> {
         let context = module.context();
         let host = module.add_variable(&format!(".{name}.id"), context.integer(8).zero());
@@ -134,6 +135,7 @@ impl<'m> Registration<'m> {
             Place::Entry(entry) => {
                 let flags = context.i32(is_constant * CONSTANT_MEMORY_FLAG);
                 add_entry_like(entry, name, &[(FLAGS, flags), (ADDRESS, host.value()), (NAME, text), (SIZE, size)]);
+                module.keep_alive(module.global(&entry_name(name)));
             }
             Place::Call(call) => {
                 let (api, no) = (Api::of(self.runtime).expect("OpenMP has no such calls"), context.i32(0));
@@ -171,15 +173,19 @@ impl<'m> Registration<'m> {
     }
 }
 
+/// The symbol of the entry that we add for a kernel or variable.
+pub(super) fn entry_name(registered: &str) -> String {
+    format!(".hetlink.entry.{registered}")
+}
+
 /// Adds a copy of an entry, with some members changed.
 fn add_entry_like<'m>(model: Variable<'m>, name: &str, changes: &[(usize, Value<'m>)]) {
     let old = model.initialiser().expect("an entry is a definition");
     let mut members: Vec<_> = old.elements().collect();
     changes.iter().for_each(|&(index, member)| members[index] = member);
-    let entry = model.duplicate(&format!(".offloading.entry.{name}"));
+    let entry = model.duplicate(&entry_name(name));
     entry.set_initialiser(old.ty().constant_struct(&members));
     entry.set_linkage(Linkage::Internal);
-    entry.keep_alive();
 }
 
 fn entries(module: &Module) -> impl Iterator<Item = (Variable<'_>, Vec<Value<'_>>)> {

@@ -1,5 +1,7 @@
 //! Removes the kernels that nothing can launch, from the devices and from the host's registrations.
 
+use std::collections::BTreeSet;
+
 use super::{Options, Pass, Remark, Report};
 use crate::llvm::Module;
 use crate::module::HeterogeneousModule;
@@ -12,23 +14,23 @@ pub(super) fn remove(module: &mut HeterogeneousModule, options: &Options, report
             && options.for_kernel(kernel).allows(Pass::DeadKernels)
             && kernel.is_private(&module.devices, options.sees_all_device_code)
     };
-    let (mut names, mut host_globals) = (Vec::new(), Vec::new());
+    let (mut names, mut host_globals) = (BTreeSet::new(), Vec::new());
     for kernel in program.kernels.iter().filter(is_dead) {
         let message = match report.kernel(kernel).optimised_launches {
             0 => "removed: nothing launches it",
             _ => "the general version is removed: every launch runs a specialised one",
         };
         report.add(kernel, [Remark::applied(Pass::DeadKernels, message)]);
-        names.push(kernel.name().to_owned());
+        names.insert(kernel.name().to_owned());
         host_globals.extend(kernel.registration.withdraw(&module.host));
     }
     module.parts().for_each(|(_, part)| OffloadInfo::forget_regions(part, &names));
-    host_globals.iter().for_each(|name| module.host.erase_global(name));
+    module.host.erase_globals(host_globals);
     module.devices.values_mut().for_each(|device| erase_kernels(device, &names));
 }
 
-fn erase_kernels(device: &mut Module, names: &[String]) {
+fn erase_kernels(device: &mut Module, names: &BTreeSet<String>) {
     let entries = Registration::all_in(device).into_iter().filter(|entry| names.contains(&entry.name));
     let entries: Vec<_> = entries.filter_map(|entry| entry.withdraw(device)).collect();
-    entries.iter().chain(names).for_each(|name| device.erase_global(name));
+    device.erase_globals(entries.iter().chain(names));
 }

@@ -77,5 +77,6 @@ fn keep_parameters(device: &mut Module, name: &str, keep: &[bool]) {
         parameter.replace_uses_with(parameter.ty().zero());
     }
     let narrowed = kernel.duplicate_keeping(&format!("{name}.narrowed"), keep).name();
-    device.replace_global(name, &narrowed);
+    device.rebind(name, &narrowed);
+    device.rebind(&narrowed, name);
 }

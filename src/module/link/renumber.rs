@@ -29,7 +29,7 @@ pub fn protect_referenced_symbols(
     let referenced: BTreeSet<_> = references.map(|reference| (reference.device, reference.symbol)).collect();
     for (device, name) in referenced.into_iter().filter(|&(device, _)| is_shared(device)) {
         let Some(symbol) = module.symbol(device, &name).filter(|symbol| symbol.is_discardable()) else { continue };
-        symbol.keep_alive();
+        module.part(device).iter().for_each(|part| part.keep_alive([symbol]));
         if symbol.is_local() {
             symbol.set_name(&format!("{name}{suffix}"));
             let (old, new) = (foreign::name(device, &name), foreign::name(device, &symbol.name()));

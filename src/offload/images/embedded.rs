@@ -91,7 +91,7 @@ pub(super) fn remove_images(host: &mut Module, is_unwanted: impl Fn(&Image) -> b
             survivors.extend(kept);
         }
     }
-    names.iter().for_each(|name| host.erase_global(name));
+    host.erase_globals(names);
     LISTS.iter().for_each(|list| host.retain_named_metadata(list, |node| !is_stale(node)));
     survivors.iter().for_each(|image| embed_image(host, image));
     Ok(())

@@ -144,7 +144,7 @@ pub(super) fn copy_tree<'m>(kernel: Function<'m>, name: &str) -> Function<'m> {
 
 /// Removes the tree of functions that [`copy_tree`] made.
 pub(super) fn erase_tree(device: &mut Module, name: &str) {
-    CallTree::names(device, name).iter().for_each(|function| device.erase_global(function));
+    device.erase_globals(CallTree::names(device, name));
 }
 
 fn is_worth_copying(site: &CallSite<'_>) -> bool {
@@ -172,7 +172,7 @@ fn inline_copies(device: &mut Module, kernel: &str) -> bool {
     let mut has_inlined = false;
     for name in CallTree::names(device, kernel).iter().skip(1).rev() {
         if device.inline(|device| device.function(name)?.callers().next().filter(|&call| may_inline(call))) {
-            device.erase_global(name);
+            device.erase_globals([name]);
             has_inlined = true;
         }
     }

@@ -75,5 +75,5 @@ pub(super) fn restore(device: &mut Module) {
         builder.call(RUNTIME, call.ty(), &operands).add(Place::Function, "convergent", 0);
         device.erase(*call);
     }
-    device.erase_global(BROKER);
+    device.erase_globals([BROKER]);
 }

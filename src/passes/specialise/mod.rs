@@ -36,7 +36,7 @@ use crate::analysis::host::Evaluator;
 use crate::analysis::kernel::{Expression, Pairs};
 use crate::llvm::{self, Module};
 use crate::module::{Devices, HeterogeneousModule};
-use crate::offload::{Input, Kernel, Program};
+use crate::offload::{Input, Kernel, Program, keep_clones};
 
 /// What one clone may assume of the launches that run it.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -99,6 +99,11 @@ pub(super) fn specialise(
             plan.remarks.iter().chain(remarks.iter().flat_map(|device: &Vec<Vec<_>>| &device[index])).cloned(),
         );
     }
+    let clones: Vec<_> = wanted
+        .iter()
+        .flat_map(|(kernel, clones, _)| clones.iter().map(|facts| clone::name_for(kernel, facts)))
+        .collect();
+    module.parts().for_each(|(_, part)| keep_clones(part, &clones));
     Ok(())
 }
 

@@ -92,11 +92,11 @@ fn bind_cells<'d, 'h>(
 }
 
 /// Lets the runtime find a variable under a new name, and write it.
-fn export(device: &Module, variable: Variable<'_>, name: String) -> DeviceVariable {
+fn export<'m>(device: &'m Module, variable: Variable<'m>, name: String) -> DeviceVariable {
     variable.set_name(&name);
     variable.export_protected();
     variable.initialise_externally();
-    variable.keep_alive();
+    device.keep_alive([*variable]);
     let is_in_constant_memory = variable.ty().address_space() == Some(CONSTANT_MEMORY);
     DeviceVariable { name, size: device.allocation_size(variable.content_type()), is_in_constant_memory }
 }

@@ -35,7 +35,7 @@ impl<'h> Host<'h> {
         let addresses: Vec<_> = own.map(|own| own.cast_to(self.module.context().pointer())).collect();
         if !addresses.is_empty() {
             let array = self.module.context().pointer().constant_array(&addresses);
-            self.module.add_constant(".hetlink.addresses", array).keep_alive();
+            self.module.keep_alive([*self.module.add_constant(".hetlink.addresses", array)]);
         }
     }
 

@@ -86,7 +86,7 @@ fn withdraw_absent_variables(module: &mut HeterogeneousModule) {
     };
     let absent = Registration::all_in(&module.host).into_iter().filter(is_absent);
     let entries: Vec<_> = absent.filter_map(|found| found.withdraw(&module.host)).collect();
-    entries.iter().for_each(|name| module.host.erase_global(name));
+    module.host.erase_globals(entries);
 }
 
 /// Checks a device's code, and finds where it needs the host's addresses.
