@@ -55,7 +55,8 @@ struct Declarer final : ValueMaterializer {
 
 extern "C" {
 
-Module *hetlinkCopyOut(Module *M, GlobalValue **Definitions, size_t Count) {
+// Replaces each definition with its copy.
+Module *hetlinkCopyOut(Module *M, GlobalValue **Definitions, size_t Count, const char **Lists, size_t ListCount) {
   auto *Copy = new Module("", M->getContext());
   Copy->setTargetTriple(M->getTargetTriple());
   Copy->setDataLayout(M->getDataLayout());
@@ -75,9 +76,14 @@ Module *hetlinkCopyOut(Module *M, GlobalValue **Definitions, size_t Count) {
     New->clearMetadata();
     CloneFunctionInto(New, F, Map, CloneFunctionChangeType::DifferentModule, Returns, "", nullptr, nullptr, &Symbols);
   }
-  if (NamedMDNode *Flags = M->getModuleFlagsMetadata())
-    for (MDNode *Flag : Flags->operands())
-      Copy->getOrInsertModuleFlagsMetadata()->addOperand(MapMetadata(Flag, Map, RF_None, nullptr, &Symbols));
+  for (const char *Name : ArrayRef(Lists, ListCount))
+    if (NamedMDNode *List = M->getNamedMetadata(Name))
+      for (MDNode *Node : List->operands())
+        Copy->getOrInsertNamedMetadata(Name)->addOperand(MapMetadata(Node, Map, RF_None, nullptr, &Symbols));
+  for (StructType *Type : Copy->getIdentifiedStructTypes())
+    Type->setName("");
+  for (GlobalValue *&G : MutableArrayRef(Definitions, Count))
+    G = cast<GlobalValue>(Map[G]);
   return Copy;
 }
 

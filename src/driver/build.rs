@@ -13,6 +13,7 @@ use super::save::Saver;
 use super::scratch::{Scratch, wait_if_interrupted};
 use super::toolchain::Compiler;
 use super::{Error, Outcome, Settings, Timings, bisect, compile, link, stdpar};
+use crate::llvm::{self, Module};
 use crate::module::HeterogeneousModule;
 use crate::passes::{self, Options, Remark, Report, Transformation};
 
@@ -187,9 +188,11 @@ impl<'a> Build<'a> {
 }
 
 fn join(host: &[u8], devices: &[&[u8]]) -> Result<HeterogeneousModule, passes::Error> {
-    let mut module = HeterogeneousModule::new(crate::llvm::Module::from_bitcode(host)?);
-    for device in devices {
-        module.add_device(crate::llvm::Module::from_bitcode(device)?)?;
+    let mut parts =
+        llvm::in_parallel([&host].into_iter().chain(devices), |part| Module::from_bitcode(part)).into_iter();
+    let mut module = HeterogeneousModule::new(parts.next().expect("the host is the first part")?);
+    for device in parts {
+        module.add_device(device?)?;
     }
     Ok(module)
 }

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, thread};
 
 use super::Error;
+use super::job::Job;
 use super::scratch::{Scratch, wait_if_interrupted};
 
 const PLUGIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plugin.so"));
@@ -102,6 +103,11 @@ impl Exchange {
 }
 
 impl Request {
+    /// The command of the tool that is waiting.
+    pub fn job(&self) -> Option<Job> {
+        Job::of_process(rustix::net::sockopt::socket_peercred(&self.stream).ok()?.pid)
+    }
+
     pub fn reply(mut self, reply: Reply<'_>) {
         let message = match reply {
             Reply::Stop => b"stop",

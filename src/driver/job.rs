@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
+use rustix::process::Pid;
+
 use super::Error;
 use super::scratch::Scratch;
 use super::toolchain::Compiler;
@@ -50,6 +52,17 @@ impl Job {
             shlex::bytes::split(&log).ok_or_else(|| io::Error::other("clang's list of jobs is not well quoted"))?;
         let words: Vec<_> = words.into_iter().map(OsString::from_vec).collect();
         Ok(Ok(split(&words, NEXT_JOB).into_iter().filter_map(Self::from_words).collect()))
+    }
+
+    /// What a running tool was asked to do, with the words of its response file if it has one.
+    pub fn of_process(id: Pid) -> Option<Self> {
+        let line = fs::read(format!("/proc/{}/cmdline", id.as_raw_nonzero())).ok()?;
+        let expand = |word: &[u8]| match word.strip_prefix(b"@") {
+            Some(file) => shlex::bytes::split(&fs::read(OsStr::from_bytes(file)).ok()?),
+            None => Some(vec![word.to_vec()]),
+        };
+        let words = line.strip_suffix(b"\0")?.split(|&byte| byte == 0).map(expand).collect::<Option<Vec<_>>>()?;
+        Self::from_words(&Vec::from_iter(words.into_iter().flatten().map(OsString::from_vec)))
     }
 
     fn from_words(words: &[OsString]) -> Option<Self> {

@@ -3,15 +3,15 @@
 //! The first run is stopped in each linker, once that has settled archives, weak symbols and exports, and gives us the
 //! merged modules. In the second run the plugin swaps each for its optimised version.
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Output};
 
 use super::build::Build;
-use super::exchange::{self, Exchange, Point, Reply};
+use super::exchange::{self, Exchange, Point, Reply, Request};
 use super::job::Job;
+use super::pieces::{Finished, GpuLinker};
 use super::progress::Progress;
 use super::wrapper_flags::{with_device_flags, with_one_sanitizer_runtime, with_plugin};
 use super::{Error, pieces, toolchain};
@@ -20,16 +20,21 @@ use crate::module::HeterogeneousModule;
 use crate::offload::{Registration, Runtime, Target};
 use crate::passes::Options;
 
-const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
-
 /// The merged modules of one link.
 struct Dump {
-    host: Vec<u8>,
-    devices: Vec<Vec<u8>>,
+    /// The host's, and then each device's.
+    modules: Vec<Merged>,
     /// How many device images the link makes, with or without bitcode.
     image_count: usize,
     /// Whether every input of every device link is bitcode that was merged.
     is_all_merged: bool,
+}
+
+/// What one linker has merged.
+struct Merged {
+    bitcode: Vec<u8>,
+    /// Its command, if it is for a GPU and we can run it ourselves.
+    gpu_linker: Option<GpuLinker>,
 }
 
 pub(super) fn link(build: &mut Build<'_>, job: &Job) -> Result<ExitStatus, Error> {
@@ -59,7 +64,7 @@ fn optimise_and_link(build: &mut Build<'_>, job: &Job, progress: &Progress) -> R
         build.decline("the link has no host code that was compiled by hetlink with optimisation");
         return Ok(None);
     };
-    if dump.devices.len() != dump.image_count {
+    if dump.modules.len() != 1 + dump.image_count {
         build.decline("a device of the link has no code that was compiled by hetlink with optimisation");
         return Ok(None);
     }
@@ -67,22 +72,19 @@ fn optimise_and_link(build: &mut Build<'_>, job: &Job, progress: &Progress) -> R
     progress.begin("optimising across the boundary");
     let is_executable = !["-shared", "-r", "--relocatable", "-static"].iter().any(|flag| job.has(flag));
     let options = Options { is_executable, sees_all_device_code: dump.is_all_merged, ..Options::default() };
-    let devices: Vec<_> = dump.devices.iter().map(Vec::as_slice).collect();
-    let Some(mut module) = build.optimise(&dump.host, &devices, options) else { return Ok(None) };
+    let bitcode: Vec<_> = dump.modules.iter().map(|merged| &merged.bitcode[..]).collect();
+    let Some(module) = build.optimise(bitcode[0], &bitcode[1..], options) else { return Ok(None) };
     if dump.is_all_merged {
         check_kernels(&module).inspect_err(|_| job.remove_output())?;
     }
-    let pieces = pieces::compile(build, job, &mut module, progress)?;
-    if !pieces.is_empty() {
-        hooked.arguments.extend(pieces);
-        drop(head_start);
-        head_start = HeadStart(Some(start(build, &hooked)?));
+    let gpu_linkers = dump.modules.iter().map(|merged| merged.gpu_linker.as_ref());
+    let finished = pieces::compile(module, job, gpu_linkers, &build.scratch, progress)?;
+    if finished.iter().any(|part| !part.arguments.is_empty()) {
+        hooked.arguments.extend(finished.iter().flat_map(|part| part.arguments.clone()));
+        let unwanted = std::mem::replace(&mut head_start, HeadStart(Some(start(build, &hooked)?)));
+        drop(unwanted);
     }
-
-    progress.begin("linking");
-    let swaps =
-        [dump.host].into_iter().chain(dump.devices).zip(module.parts().map(|(_, part)| part.to_bitcode())).collect();
-    drop(module);
+    let swaps: Vec<_> = dump.modules.into_iter().zip(finished).collect();
     head_start.0.take().map(|real_link| swap(real_link, &swaps, progress)).transpose()
 }
 
@@ -111,27 +113,37 @@ fn dump(build: &Build<'_>, job: &Job) -> Result<Option<Dump>, Error> {
     }
 
     let mut exchange = Exchange::start(job.command(&folder)?, Point::Link, true, &build.scratch)?;
-    let (mut devices, mut found) = (Vec::new(), None);
+    let (mut modules, mut found) = (Vec::new(), None);
     while let Some(mut request) = exchange.next()? {
         let bitcode = std::mem::take(&mut request.bitcode);
-        let Ok(mut module) = Module::from_bitcode(&bitcode) else { continue };
-        if Target::of(&module) == Target::Cpu && !module.has_flag("openmp-device") && has_wrapped_images(&folder)? {
+        let kind = |module: &Module| (Target::of(module), module.has_flag("openmp-device"));
+        let Ok((target, is_openmp_device)) = Module::with_outline(&bitcode, kind) else { continue };
+        if target == Target::Cpu && !is_openmp_device && has_wrapped_images(&folder)? {
             let (image_count, is_all_merged) = survey(&folder)?;
-            found = Some(Dump { host: bitcode, devices: std::mem::take(&mut devices), image_count, is_all_merged });
+            modules.insert(0, Merged { bitcode, gpu_linker: None });
+            found = Some(Dump { modules: std::mem::take(&mut modules), image_count, is_all_merged });
             request.reply(Reply::Stop);
             continue;
         }
-        devices.push(bitcode);
-        if Target::of(&module) == Target::Nvptx {
-            // NVIDIA's tools refuse an empty image.
-            module.hollow_out();
-            request.reply(Reply::Replace(&module.to_bitcode()));
-        } else {
-            request.reply(Reply::Stop);
+        let gpu_linker =
+            request.job().filter(|_| target.is_gpu() && !is_openmp_device).as_ref().and_then(GpuLinker::read);
+        // NVIDIA's tools refuse an empty file as an image.
+        match (target == Target::Nvptx).then(|| stand_in(&bitcode, gpu_linker.is_none())).flatten() {
+            Some(stand_in) => request.reply(Reply::Replace(&stand_in)),
+            None => request.reply(Reply::Stop),
         }
+        modules.push(Merged { bitcode, gpu_linker });
     }
     exchange.finish()?;
     Ok(found)
+}
+
+/// A module that is quick to compile. It `keeps_symbols` if another input of its link may use them.
+fn stand_in(bitcode: &[u8], keeps_symbols: bool) -> Option<Vec<u8>> {
+    let mut module = if keeps_symbols { Module::from_bitcode(bitcode).ok()? } else { Module::empty() };
+    Module::with_outline(bitcode, |merged| module.copy_target_from(merged)).ok()?;
+    module.hollow_out();
+    Some(module.to_bitcode())
 }
 
 /// Whether the wrapper has finished with the devices.
@@ -147,8 +159,7 @@ fn survey(folder: &Path) -> Result<(usize, bool), Error> {
         match path.extension().and_then(OsStr::to_str) {
             Some("img") => image_count += 1,
             Some("o") if !path.to_string_lossy().contains(".image.wrapper") => {
-                let input = fs::read(path)?;
-                is_all_merged &= input.starts_with(BITCODE_MAGIC) && !llvm::is_thin_lto(&input);
+                is_all_merged &= llvm::is_full_lto(&fs::read(path)?);
             }
             _ => {}
         }
@@ -157,24 +168,38 @@ fn survey(folder: &Path) -> Result<(usize, bool), Error> {
 }
 
 /// Runs the real link. A module that is not one of those dumped fails it.
-fn swap(mut exchange: Exchange, swaps: &HashMap<Vec<u8>, Vec<u8>>, progress: &Progress) -> Result<Output, Error> {
+fn swap(mut exchange: Exchange, swaps: &[(Merged, Finished)], progress: &Progress) -> Result<Output, Error> {
     while let Some(request) = exchange.next()? {
-        match swaps.get(&request.bitcode).or_else(|| find_ignoring_names(swaps, &request.bitcode)) {
-            Some(optimised) => request.reply(Reply::Replace(optimised)),
+        let same: Vec<_> = swaps.iter().filter(|(merged, _)| merged.bitcode == request.bitcode).collect();
+        if let Some((path, image)) = finished_image(&request, &same) {
+            fs::write(path, image)?;
+            request.reply(Reply::Stop);
+            continue;
+        }
+        match same.first().copied().or_else(|| find_ignoring_names(swaps, &request.bitcode)) {
+            Some((_, finished)) => request.reply(Reply::Replace(&finished.bitcode)),
             None => progress.say("hetlink: error: an input changed during the link; link again"),
         }
     }
     Ok(exchange.finish()?)
 }
 
+/// The image that we have made for a waiting linker, and where that linker was to write it.
+fn finished_image<'a>(request: &Request, same: &[&'a (Merged, Finished)]) -> Option<(PathBuf, &'a [u8])> {
+    let job = request.job()?;
+    let linker = GpuLinker::read(&job);
+    let (_, finished) = same.iter().find(|(merged, _)| merged.gpu_linker == linker)?;
+    Some((job.after("-o")?.into(), finished.image.as_ref()?))
+}
+
 /// Under `-save-temps` a linker keeps the names of values, which it dropped in the first run.
-fn find_ignoring_names<'a>(swaps: &'a HashMap<Vec<u8>, Vec<u8>>, bitcode: &[u8]) -> Option<&'a Vec<u8>> {
+fn find_ignoring_names<'a>(swaps: &'a [(Merged, Finished)], bitcode: &[u8]) -> Option<&'a (Merged, Finished)> {
     let nameless = |bitcode: &[u8]| {
         let mut module = Module::from_bitcode(bitcode).ok()?;
         module.run_passes("strip-nondebug").ok().map(|()| module.to_bitcode())
     };
     let wanted = nameless(bitcode)?;
-    swaps.iter().find(|(dumped, _)| nameless(dumped).as_ref() == Some(&wanted)).map(|(_, optimised)| optimised)
+    swaps.iter().find(|(merged, _)| nameless(&merged.bitcode).as_ref() == Some(&wanted))
 }
 
 /// An OpenMP kernel that is in no image would stop the program when it first offloads anything.
@@ -199,7 +224,7 @@ fn check_objects(job: &Job) -> Result<(), Error> {
         .map(Path::new)
         .filter(|&path| path.extension().is_some_and(|found| found == "o") && Some(path) != output);
     for (path, bytes) in objects.filter_map(|path| Some((path, fs::read(path).ok()?))) {
-        let cause = match bytes.starts_with(BITCODE_MAGIC) {
+        let cause = match llvm::is_bitcode(&bytes) {
             true => Module::from_bitcode(&bytes).err().map(|error| error.to_string()),
             false => object::File::parse(&*bytes).err().map(|_| "it is neither an object file nor bitcode".to_owned()),
         };

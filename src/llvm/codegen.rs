@@ -20,7 +20,7 @@ use super::{Error, Module, c_string, take_message, view};
 pub struct MachineCode {
     /// The object file.
     pub object: Vec<u8>,
-    /// One warning on each line.
+    /// The warnings, as they are to be printed.
     pub warnings: String,
 }
 
@@ -49,7 +49,7 @@ extern "C" fn record(diagnostic: LLVMDiagnosticInfoRef, diagnostics: *mut c_void
     let text = || unsafe { take_message(LLVMGetDiagInfoDescription(diagnostic)) };
     match unsafe { LLVMGetDiagInfoSeverity(diagnostic) } {
         LLVMDSError => diagnostics.error = Some(text()),
-        LLVMDSWarning => diagnostics.warnings += &(text() + "\n"),
+        LLVMDSWarning => diagnostics.warnings += &format!("hetlink: warning: {}\n", text()),
         _ => {}
     }
 }

@@ -191,12 +191,17 @@ pub fn demangle(name: &str) -> String {
     symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok()).unwrap_or_else(|| name.to_owned())
 }
 
+/// Each call that launches a kernel, whether or not it can be decoded, with the operand that names the kernel.
+pub fn launch_calls(host: &Module) -> impl Iterator<Item = (Call<'_>, Value<'_>)> {
+    openmp::launch_calls(host).chain(gpu::launch_calls(host))
+}
+
 /// Gives each kernel its launches. Returns those that are left over, each with the reason.
 pub(super) fn attach_launches<'m>(host: &'m Module, kernels: &mut [Kernel<'m>]) -> Vec<(Call<'m>, &'static str)> {
     let by_id: HashMap<_, _> =
         kernels.iter().enumerate().map(|(index, kernel)| (kernel.registration.host.value(), index)).collect();
     let mut undecoded = Vec::new();
-    for (call, id) in openmp::launch_calls(host).chain(gpu::launch_calls(host)) {
+    for (call, id) in launch_calls(host) {
         let Some(kernel) = by_id.get(&id).map(|&index| &mut kernels[index]) else {
             undecoded.push((call, "its kernel is chosen at run time, or registered by code that hetlink cannot see"));
             continue;

@@ -1,7 +1,7 @@
 //! The run-time support that guards call. It is carried as bitcode, and joins the host module only if it is used,
 //! so a program needs no library of ours, and any linker can link it.
 
-use crate::llvm::{self, Attributes, Call, Linkage, Module, Place, Value};
+use crate::llvm::{self, Attributes, Call, Global, Linkage, Module, Place, Value};
 
 /// What the names of the support functions start with.
 pub(super) const PREFIX: &str = "__hetlink_";
@@ -15,6 +15,11 @@ macro_rules! bitcode {
 /// The symbol of a function or variable in `runtime/`.
 pub fn support_name(name: &str) -> String {
     format!("{PREFIX}{name}")
+}
+
+/// Whether a symbol is one of the support's, or holds data that a pass has added for it.
+pub fn is_support(symbol: Global<'_>) -> bool {
+    [PREFIX, ".hetlink."].iter().any(|start| symbol.name().starts_with(start))
 }
 
 /// Defines a constant that the support only declares.

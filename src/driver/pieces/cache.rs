@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
-use crate::llvm::{self, MachineCode};
+use crate::llvm::MachineCode;
 
 const SIZE_VARIABLE: &str = "HETLINK_CACHE_SIZE";
 const DEFAULT_MEGABYTES: u64 = 256;
@@ -42,18 +42,24 @@ impl Cache {
         }
     }
 
-    /// The code for a piece, and whether it was in the cache.
-    pub fn fetch_or_generate(&self, bitcode: &[u8], level: u8) -> Result<(MachineCode, bool), llvm::Error> {
-        let Some(folder) = &self.folder else { return Ok((MachineCode::generate(bitcode, level)?, false)) };
-        let key = blake3::Hasher::new().update(self.tools.as_bytes()).update(&[level]).update(bitcode).finalize();
+    /// The code that a recipe makes of a piece, and whether it was in the cache.
+    pub fn fetch_or_generate(
+        &self,
+        recipe: &str,
+        bitcode: &[u8],
+        generate: impl FnOnce() -> Option<MachineCode>,
+    ) -> Option<(MachineCode, bool)> {
+        let Some(folder) = &self.folder else { return Some((generate()?, false)) };
+        let key =
+            blake3::Hasher::new().update(format!("{}{recipe:?}", self.tools).as_bytes()).update(bitcode).finalize();
         let path = folder.join(key.to_hex().as_str());
         if let Some(code) = read(&path, &key) {
-            return Ok((code, true));
+            return Some((code, true));
         }
-        let code = MachineCode::generate(bitcode, level)?;
+        let code = generate()?;
         write(folder, &path, &key, &code).ok();
         self.has_grown.store(true, Ordering::Relaxed);
-        Ok((code, false))
+        Some((code, false))
     }
 
     /// Removes the least recently used files, those that killed links left among them, until the rest fit.
@@ -100,6 +106,16 @@ fn describe_tools() -> Option<String> {
     let mapped = fs::read_to_string("/proc/self/maps").ok()?;
     let library =
         mapped.lines().filter_map(|line| Some(&line[line.find('/')?..])).find(|path| path.contains("/libLLVM"))?;
-    let stamp = |path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok();
-    Some(format!("{:?}", [stamp("/proc/self/exe")?, stamp(library)?]))
+    Some(format!("{:?}", [Stamp::of("/proc/self/exe".as_ref())?, Stamp::of(library.as_ref())?]))
+}
+
+/// The size and the time of a program's file, which change when another version is installed.
+#[derive(PartialEq, Eq, Debug)]
+pub(super) struct Stamp(u64, SystemTime);
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = fs::metadata(path).ok()?;
+        Some(Self(file.len(), file.modified().ok()?))
+    }
 }

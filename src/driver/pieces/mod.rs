@@ -1,87 +1,86 @@
-//! Compiles the bodies of a CPU's kernels, and of their fallbacks on the host, in parallel and through a cache.
+//! Compiles kernels, and the host's code for them, in parallel and through a cache.
 //!
-//! The linker would compile each merged module on one core, and these bodies are most of that work. So they are moved
-//! to *pieces*: small modules, which we compile as the linker would have. The linker gets what remains, and our objects.
+//! A linker would compile each merged module on one core, and kernels are most of that work. So they are moved to
+//! *pieces*: small modules, which we compile as the linker would have. A CPU's linker gets what remains, and our objects.
+//! For a GPU what remains is one more piece, and we link the image.
+//!
 //! What is in a piece depends only on the program, so the output is the same with any cache and any number of cores.
+//! If a piece cannot be compiled, the linker gets the whole module, and reports any error in its own words.
 
 mod cache;
 mod flags;
+mod gpu_linker;
 mod jobserver;
+mod needs;
+mod part;
+mod roots;
 mod split;
 
 use std::ffi::OsString;
-use std::fs;
+use std::io;
+use std::path::Path;
 
 pub(super) use self::cache::Cache;
-use self::flags::Side;
-use self::jobserver::in_parallel;
-use self::split::Split;
-use super::Error;
-use super::build::Build;
+pub(super) use self::gpu_linker::GpuLinker;
+use self::part::{Generator, Part, Piece};
 use super::job::Job;
 use super::progress::Progress;
-use crate::llvm::{self, MachineCode, Module};
-use crate::module::{DeviceId, HeterogeneousModule};
+use super::scratch::Scratch;
+use crate::llvm::{self, MachineCode};
+use crate::module::HeterogeneousModule;
 
-/// The pieces of the host or of one device.
-struct Part {
-    id: DeviceId,
-    side: Side,
-    level: u8,
-    split: Split,
+/// What the real link is to get for the host or for one device.
+#[derive(Default)]
+pub(super) struct Finished {
+    /// What is to take the place of the merged module.
+    pub bitcode: Vec<u8>,
+    /// The wrapper's arguments that give the linker all that is not in the bitcode.
+    pub arguments: Vec<OsString>,
+    /// A GPU's image, which leaves its linker nothing to do.
+    pub image: Option<Vec<u8>>,
+    warnings: String,
 }
 
-/// Takes what it can out of the module, and returns the arguments that give it back to the link as objects.
-pub(super) fn compile(
-    build: &Build<'_>,
+/// Finishes the host and then each device. `gpu_linkers` has an item for each of them.
+pub(super) fn compile<'a>(
+    module: HeterogeneousModule,
     job: &Job,
-    module: &mut HeterogeneousModule,
+    gpu_linkers: impl Iterator<Item = Option<&'a GpuLinker>>,
+    scratch: &Scratch,
     progress: &Progress,
-) -> Result<Vec<OsString>, Error> {
+) -> io::Result<Vec<Finished>> {
     progress.begin("splitting");
-    let parts = split_all(job, module);
-    let pieces: Vec<_> =
-        parts.iter().flat_map(|part| part.split.pieces.iter().map(|piece| (&piece[..], part.level))).collect();
-    if pieces.is_empty() {
-        return Ok(Vec::new());
-    }
+    let generators: Vec<_> = (module.parts().zip(gpu_linkers))
+        .map(|((id, _), linker)| linker.map(Generator::Gpu).or_else(|| Generator::for_cpu(&module, id, job)))
+        .collect();
+    let parts = llvm::in_parallel(module.into_parts().zip(generators), |((_, module), generator)| {
+        Part::split(module, generator)
+    });
 
+    let pieces: Vec<Vec<_>> = parts.iter().map(Part::pieces).collect();
+    let mut compiled = compile_all(&Vec::from_iter(pieces.iter().flatten()), scratch.path(), progress).into_iter();
+    let compiled: Vec<Vec<_>> = pieces.iter().map(|pieces| compiled.by_ref().take(pieces.len()).collect()).collect();
+
+    progress.begin("linking");
+    let finished = llvm::in_parallel(parts.into_iter().zip(compiled).enumerate(), |(index, (part, compiled))| {
+        let objects = compiled.into_iter().collect::<Option<_>>().unwrap_or_default();
+        part.finish(objects, index, scratch)
+    });
+    finished.iter().flatten().flat_map(|finished| finished.warnings.lines()).for_each(|warning| progress.say(warning));
+    finished.into_iter().collect()
+}
+
+fn compile_all(pieces: &[&Piece<'_>], scratch: &Path, progress: &Progress) -> Vec<Option<MachineCode>> {
+    if pieces.is_empty() {
+        return Vec::new();
+    }
     progress.begin("compiling kernels");
     let cache = Cache::from_environment();
-    let compiled = in_parallel(&pieces, |&(bitcode, level)| {
-        let (code, was_cached) = cache.fetch_or_generate(bitcode, level)?;
+    let compiled = jobserver::in_parallel(pieces, |piece| {
+        let (code, was_cached) = cache.fetch_or_generate(&piece.recipe(), piece.bitcode, || piece.generate(scratch))?;
         progress.count_piece(pieces.len(), was_cached);
-        Ok(code)
+        Some(code)
     });
     cache.trim();
-    // The linker will meet the same error, and report it in its own words.
-    let Ok(compiled) = compiled.into_iter().collect::<Result<Vec<MachineCode>, llvm::Error>>() else {
-        return Ok(Vec::new());
-    };
-
-    let (mut compiled, mut arguments) = (compiled.into_iter().enumerate(), Vec::new());
-    for part in parts {
-        let mut objects = Vec::new();
-        for (index, code) in compiled.by_ref().take(part.split.pieces.len()) {
-            code.warnings.lines().for_each(|warning| progress.say(&format!("hetlink: warning: {warning}")));
-            let path = build.scratch.short_path(&format!("piece-{index}.o"));
-            fs::write(&path, code.object)?;
-            objects.push(path);
-        }
-        arguments.extend(part.side.arguments_for(&objects));
-        module.parts_mut().filter(|(id, _)| *id == part.id).for_each(|(_, rest)| part.split.remove_from(rest));
-    }
-    Ok(arguments)
-}
-
-fn split_all(job: &Job, module: &HeterogeneousModule) -> Vec<Part> {
-    // The wrapper tells the device links apart by triple alone.
-    let is_alone = |part: &Module| module.devices.values().filter(|other| other.triple() == part.triple()).count() == 1;
-    let wanted = module.parts().filter(|(_, part)| part.triple().starts_with("x86_64-")).filter_map(|(id, part)| {
-        let side =
-            if id == DeviceId::HOST { Side::Host } else { is_alone(part).then(|| Side::Device(part.triple()))? };
-        let level = side.plain_level(job)?;
-        Some((id, side, level, part))
-    });
-    wanted.filter_map(|(id, side, level, part)| Some(Part { id, side, level, split: Split::of(part)? })).collect()
+    compiled
 }
