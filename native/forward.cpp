@@ -4,6 +4,7 @@
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
@@ -21,6 +22,12 @@ bool hetlinkIsThinLTO(const char *Bytes, size_t Size) {
 void hetlinkEraseNamedMetadata(NamedMDNode *N) { N->eraseFromParent(); }
 
 bool hetlinkIsInterposable(GlobalValue *G) { return G->isInterposable(); }
+
+const char *hetlinkUnitName(Function *F, size_t *Size) {
+  DISubprogram *Scope = F->getSubprogram();
+  StringRef Name = Scope && Scope->getUnit() ? Scope->getUnit()->getFilename() : "";
+  return *Size = Name.size(), Name.data();
+}
 
 void hetlinkSetInitialiser(GlobalVariable *V, Constant *C) { V->replaceInitializer(C); }
 

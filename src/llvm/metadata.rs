@@ -127,6 +127,12 @@ impl<'m> Function<'m> {
     pub fn location(self) -> Option<Location> {
         Location::of(self.value())
     }
+
+    /// The source file that was compiled to make it, which is never a header, or an empty string.
+    pub fn unit(self) -> String {
+        let mut length = 0;
+        unsafe { copy_text(super::native::hetlinkUnitName(self.raw, &mut length), length) }
+    }
 }
 
 /// A line of the user's source.

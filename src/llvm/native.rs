@@ -1,5 +1,7 @@
 //! The functions of `native/forward.cpp` and `native/loops.cpp`.
 
+use std::ffi::c_char;
+
 use llvm_sys::prelude::*;
 use llvm_sys::target::LLVMTargetDataRef;
 
@@ -10,6 +12,7 @@ unsafe extern "C" {
     pub fn hetlinkIsThinLTO(bytes: *const u8, size: usize) -> bool;
     pub fn hetlinkEraseNamedMetadata(node: LLVMNamedMDNodeRef);
     pub fn hetlinkIsInterposable(global: LLVMValueRef) -> bool;
+    pub fn hetlinkUnitName(function: LLVMValueRef, size: *mut usize) -> *const c_char;
     pub fn hetlinkSetInitialiser(variable: LLVMValueRef, constant: LLVMValueRef);
     pub fn hetlinkDropBody(function: LLVMValueRef);
     pub fn hetlinkDetachInstruction(instruction: LLVMValueRef);

@@ -10,6 +10,10 @@ use crate::project::{Project, assert_says, with_project};
 use crate::support::{Run, llvm_tool, shell_line};
 
 const OBJECTS: &str = "main.o file0.o file1.o";
+const ANOTHER_KERNEL: &str = "[[gnu::used]] void another(float *a, int n) {
+    #pragma omp target teams distribute parallel for map(a[0:n])
+    for (int i = 0; i < n; i++) a[i] /= 3;
+}";
 
 /// Links with a cache of this many megabytes, and returns the table of times and the program.
 fn link(project: &Project, megabytes: &str, flags: &str) -> Result<(String, Vec<u8>)> {
@@ -19,7 +23,7 @@ fn link(project: &Project, megabytes: &str, flags: &str) -> Result<(String, Vec<
 }
 
 /// How many pieces were compiled, rather than found in the cache.
-fn compiled(times: &str) -> usize {
+pub fn compiled(times: &str) -> usize {
     let (_, counts) = times.split_once("compiling kernels (").unwrap_or_else(|| panic!("no pieces in:\n{times}"));
     let counts: Vec<usize> = counts.split(' ').take(3).filter_map(|word| word.parse().ok()).collect();
     counts[1] - counts[0]
@@ -57,11 +61,14 @@ fn the_cache_saves_work_and_never_changes_the_program() -> Result<()> {
         let (times, warm) = link(project, "1", "-O2")?;
         assert!(compiled(&times) == 2 && cold == uncached && warm == uncached, "{times}");
 
+        // A new kernel changes the numbers with which LLVM tells apart the private names of the files after it.
         write_file(&project.folder, 0, 1)?;
+        project.write("file0.c", project.read("file0.c")? + ANOTHER_KERNEL)?;
         project.openmp("clang -O2 -c file0.c").succeed()?;
-        assert_eq!(compiled(&link(project, "1", "-O2")?.0), pieces / 2);
+        let (times, _) = link(project, "1", "-O2")?;
+        assert_says(&times, &[&format!("({} of", pieces / 2)]);
         check_against_stock(project, &sources)?;
-        assert_eq!(compiled(&link(project, "1", "-O1")?.0), pieces);
+        assert_says(&link(project, "1", "-O1")?.0, &["(0 of"]);
         Ok(())
     })
 }
@@ -72,6 +79,8 @@ fn regions_that_share_state_with_the_program_still_do() -> Result<()> {
         for flags in ["-g", "-no-pie -fno-pic -rdynamic"] {
             let times = project.explanation(&mut project.openmp(&format!("--time clang++ -O2 {flags} regions.cpp")))?;
             assert!(compiled(&times) > 0);
+            let symbols = Command::new(llvm_tool("llvm-nm")).arg(project.folder.join("a.out")).succeed()?;
+            assert_says(&symbols, &["on_deviceILi0EEiv.shared"]);
             assert_eq!(project.program("a.out").succeed()?, "8 8 8 8 8 8 8 8 8 8 8 8\n", "{flags}");
         }
         Ok(())

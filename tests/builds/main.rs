@@ -7,6 +7,7 @@ mod support;
 mod project;
 
 mod generated;
+mod gpu_links;
 mod help;
 mod large_links;
 mod scenarios;

@@ -33,7 +33,7 @@ impl Split {
         }
         let mut by_file = BTreeMap::<_, Vec<_>>::new();
         for root in &movable {
-            by_file.entry(root.body.location().map(|at| at.file).unwrap_or_default()).or_default().push(root);
+            by_file.entry(root.body.unit()).or_default().push(root);
         }
         let mut named = HashSet::new();
         for (file, roots) in &by_file {
