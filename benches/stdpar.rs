@@ -1,18 +1,16 @@
 //! Times `hetlink opt --passes=stdpar` as the number of host globals grows, reading and writing included.
 //! It reports processor time, which a busy machine disturbs less.
 
-#[allow(dead_code, reason = "the benchmark of the formats uses the rest")]
-#[path = "formats/measure.rs"]
-mod measure;
+mod support;
 
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::Result;
 
-use measure::Cost;
+use support::cost::Cost;
+use support::hetlink;
 
 const SIZES: [usize; 4] = [5_000, 10_000, 20_000, 40_000];
 const ROUNDS: usize = 3;
@@ -20,16 +18,7 @@ const ROUNDS: usize = 3;
 const DEVICE_ALONE: &str = r#"target triple = "amdgcn-amd-amdhsa"
 @__hipstdpar_symbol_indirection_table = addrspace(4) externally_initialized constant { i64, ptr, { ptr, ptr } } zeroinitializer
 "#;
-const WITH_HOST: &str = r#"target triple = "x86_64-pc-linux-gnu"
-device 1 triple = "amdgcn-amd-amdhsa"
-@id = global i8 0
-@name = private constant [7 x i8] c"kernel\00"
-declare void @__hipRegisterFunction(ptr, ptr, ptr, ptr)
-define void @register() {
-  call void @__hipRegisterFunction(ptr null, ptr @id, ptr @name, ptr @name)
-  ret void
-}
-"#;
+const WITH_HOST: &str = include_str!("../tests/stdpar/host.ll");
 
 fn main() -> Result<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
@@ -61,14 +50,13 @@ fn module(count: usize, has_host: bool) -> Result<String> {
         addresses.push(address);
     }
     writeln!(text, "@table = {device} private addrspace(4) constant [{count} x ptr] [{}]", addresses.join(", "))?;
-    writeln!(text, "define {device} amdgpu_kernel void @kernel(ptr %out) {{")?;
+    writeln!(text, "define {device} amdgpu_kernel void @k(ptr %out) {{")?;
     writeln!(text, "{calls}  store ptr addrspace(4) @table, ptr %out\n  ret void\n}}")?;
     Ok(text)
 }
 
 fn time(folder: &Path, text: &str) -> Result<f64> {
-    let run =
-        |line: &str| Cost::of(Command::new(env!("CARGO_BIN_EXE_hetlink")).args(line.split(' ')).current_dir(folder));
+    let run = |line: &str| Cost::of(hetlink().args(line.split(' ')).current_dir(folder));
     fs::write(folder.join("in.ll"), text)?;
     run("convert in.ll -o in.bc")?;
     (0..ROUNDS)

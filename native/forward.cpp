@@ -14,9 +14,9 @@ using namespace llvm;
 
 extern "C" {
 
-bool hetlinkIsThinLTO(const char *Bytes, size_t Size) {
+bool hetlinkIsFullLTO(const char *Bytes, size_t Size) {
   auto Info = expectedToOptional(getBitcodeLTOInfo(MemoryBufferRef(StringRef(Bytes, Size), "")));
-  return Info && Info->IsThinLTO;
+  return Info && !Info->IsThinLTO;
 }
 
 void hetlinkEraseNamedMetadata(NamedMDNode *N) { N->eraseFromParent(); }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::llvm_tool;
-use crate::measure::Cost;
+use crate::support::cost::Cost;
+use crate::support::llvm_tool;
 
 pub struct Target {
     pub name: &'static str,

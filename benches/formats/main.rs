@@ -1,16 +1,17 @@
 //! Times `link`, `convert` and `verify` beside the stock tools, which are run on each target in turn.
 
 mod corpus;
-mod measure;
+#[path = "../support/mod.rs"]
+mod support;
 
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::Result;
 use clap::Parser;
 
 use corpus::{Corpus, TARGETS};
-use measure::Cost;
+use support::cost::Cost;
+use support::{hetlink, llvm_tool};
 
 /// Times hetlink's subcommands beside llvm-link, llvm-as, llvm-dis and opt
 #[derive(Parser)]
@@ -93,14 +94,9 @@ fn tasks(corpus: &Corpus) -> Vec<Task> {
 fn compare(task: &Task, folder: &Path, rounds: u32) -> Result<(Cost, Cost)> {
     let (mut ours, mut stock) = (Cost::WORST, Cost::WORST);
     for _ in 0..rounds {
-        ours =
-            ours.best_of(Cost::of(Command::new(env!("CARGO_BIN_EXE_hetlink")).args(&task.ours).current_dir(folder))?);
+        ours = ours.best_of(Cost::of(hetlink().args(&task.ours).current_dir(folder))?);
         let runs = task.stock.iter().map(|words| Cost::of(llvm_tool(task.stock_tool).args(words).current_dir(folder)));
         stock = stock.best_of(runs.sum::<Result<_>>()?);
     }
     Ok((ours, stock))
-}
-
-fn llvm_tool(name: &str) -> Command {
-    Command::new(Path::new(env!("HETLINK_LLVM_BIN")).join(name))
 }

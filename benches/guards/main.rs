@@ -1,15 +1,15 @@
 //! Times the guard of an OpenMP launch by itself. A stand-in for the runtime's launch call does nothing, so what is
 //! left is the guard and the setting up of the arguments, which a build with no guard has too.
 
-#[path = "../programs/command.rs"]
-#[allow(dead_code, reason = "the program times itself")]
-mod command;
+#[path = "../support/mod.rs"]
+mod support;
 
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
-use command::run;
+use support::command::run;
+use support::hetlink;
 
 fn main() -> Result<()> {
     let (folder, sources) =
@@ -21,7 +21,7 @@ fn main() -> Result<()> {
         .arg(sources.join("no_launch.c")))?;
 
     let nanoseconds = |options: &[&str]| -> Result<f64> {
-        let mut build = Command::new(env!("CARGO_BIN_EXE_hetlink"));
+        let mut build = hetlink();
         build.current_dir(folder).args(options).args([
             "clang-22",
             "-O3",

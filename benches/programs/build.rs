@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::command::run;
 use crate::program::{Program, benches_folder, file_name};
+use crate::support::command::run;
 
 /// The best that stock clang offers without changing results. Builds through hetlink get the same flags.
 const FLAGS: [&str; 7] = [

@@ -4,9 +4,10 @@
 //! names: `make bench ARGS="facts page-rank --threads 2"`.
 
 mod build;
-mod command;
 mod measure;
 mod program;
+#[path = "../support/mod.rs"]
+mod support;
 mod table;
 
 use std::num::NonZero;

@@ -9,8 +9,8 @@ use anyhow::{Result, ensure};
 
 use crate::Options;
 use crate::build::{Build, Side, Toolchain};
-use crate::command::run;
 use crate::program::Program;
+use crate::support::command::run;
 
 pub struct Comparison {
     pub stock: Cost,

@@ -16,7 +16,7 @@ use super::progress::Progress;
 use super::wrapper_flags::{with_device_flags, with_one_sanitizer_runtime, with_plugin};
 use super::{Error, pieces, toolchain};
 use crate::llvm::{self, Module};
-use crate::module::HeterogeneousModule;
+use crate::module::{HeterogeneousModule, is_bitcode};
 use crate::offload::{Registration, Runtime, Target};
 use crate::passes::Options;
 
@@ -224,7 +224,7 @@ fn check_objects(job: &Job) -> Result<(), Error> {
         .map(Path::new)
         .filter(|&path| path.extension().is_some_and(|found| found == "o") && Some(path) != output);
     for (path, bytes) in objects.filter_map(|path| Some((path, fs::read(path).ok()?))) {
-        let cause = match llvm::is_bitcode(&bytes) {
+        let cause = match is_bitcode(&bytes) {
             true => Module::from_bitcode(&bytes).err().map(|error| error.to_string()),
             false => object::File::parse(&*bytes).err().map(|_| "it is neither an object file nor bitcode".to_owned()),
         };

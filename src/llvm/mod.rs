@@ -53,7 +53,7 @@ pub use instruction::{Comparison, Instruction, Opcode};
 pub use linker::Linker;
 pub use loops::{Loop, Loops};
 pub use metadata::{Location, Metadata};
-pub use module::{Module, is_bitcode, is_full_lto};
+pub use module::{Module, is_full_lto};
 pub use parallel::{in_parallel, most_stack_bytes, on_each_module};
 pub use reading::SyntaxError;
 pub use sweep::Sweep;

@@ -264,12 +264,7 @@ impl Drop for Module {
     }
 }
 
-/// Whether these bytes start as bitcode does.
-pub fn is_bitcode(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"BC\xc0\xde")
-}
-
 /// Whether these bytes are bitcode that a linker merges, as it does not ThinLTO's.
 pub fn is_full_lto(bytes: &[u8]) -> bool {
-    is_bitcode(bytes) && !unsafe { hetlinkIsThinLTO(bytes.as_ptr(), bytes.len()) }
+    unsafe { hetlinkIsFullLTO(bytes.as_ptr(), bytes.len()) }
 }

@@ -9,7 +9,7 @@ pub enum Analyses {}
 pub enum RawLoop {}
 
 unsafe extern "C" {
-    pub fn hetlinkIsThinLTO(bytes: *const u8, size: usize) -> bool;
+    pub fn hetlinkIsFullLTO(bytes: *const u8, size: usize) -> bool;
     pub fn hetlinkEraseNamedMetadata(node: LLVMNamedMDNodeRef);
     pub fn hetlinkIsInterposable(global: LLVMValueRef) -> bool;
     pub fn hetlinkUnitName(function: LLVMValueRef, size: *mut usize) -> *const c_char;

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::generated::{write_file, write_project};
+use crate::generated::OPENMP;
 use crate::project::{Project, assert_says, with_project};
 use crate::support::{Run, llvm_tool, shell_line};
 
@@ -41,7 +41,7 @@ fn check_against_stock(project: &Project, sources: &str) -> Result<()> {
 #[test]
 fn the_cache_saves_work_and_never_changes_the_program() -> Result<()> {
     with_project(|project| {
-        let sources = write_project(&project.folder, 2)?.join(" ");
+        let sources = OPENMP.write_project(&project.folder, 2)?.join(" ");
         project.openmp(&format!("clang -O2 -c {sources}")).succeed()?;
         let (times, uncached) = link(project, "0", "-O2")?;
         assert!(!project.has("cache"));
@@ -62,7 +62,7 @@ fn the_cache_saves_work_and_never_changes_the_program() -> Result<()> {
         assert!(compiled(&times) == 2 && cold == uncached && warm == uncached, "{times}");
 
         // A new kernel changes the numbers with which LLVM tells apart the private names of the files after it.
-        write_file(&project.folder, 0, 1)?;
+        OPENMP.write_file(&project.folder, 0, 1)?;
         project.write("file0.c", project.read("file0.c")? + ANOTHER_KERNEL)?;
         project.openmp("clang -O2 -c file0.c").succeed()?;
         let (times, _) = link(project, "1", "-O2")?;

@@ -6,17 +6,7 @@ use crate::workspace::{Workspace, assert_contains};
 const G: &str = "@g = external addrspace(1) global [4 x i32]\n";
 const USES_G: &str = "store i32 1, ptr addrspace(1) @g";
 
-/// A host that registers `k`, with a device.
-const WITH_HOST: &str = r#"target triple = "x86_64-pc-linux-gnu"
-device 1 triple = "amdgcn-amd-amdhsa"
-@id = global i8 0
-@name = private constant [2 x i8] c"k\00"
-declare void @__hipRegisterFunction(ptr, ptr, ptr, ptr)
-define void @register() {
-  call void @__hipRegisterFunction(ptr null, ptr @id, ptr @name, ptr @name)
-  ret void
-}
-"#;
+const WITH_HOST: &str = include_str!("host.ll");
 
 #[track_caller]
 fn refusal(text: &str) -> String {

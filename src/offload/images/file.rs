@@ -9,7 +9,7 @@ use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
 
 use super::{Image, OFFLOADING_SECTION, Payload};
-use crate::module::HeterogeneousModule;
+use crate::module::LinkInput;
 use crate::offload::Error;
 
 const ARCHIVE_NESTING_LIMIT: usize = 8;
@@ -76,13 +76,19 @@ impl InputFile {
         self.bytes.starts_with(&object::elf::ELFMAG) || Image::is_binary(&self.bytes)
     }
 
-    /// What is embedded in IR, an ELF file or an offload binary.
+    /// What is embedded in IR, an ELF file or an offload binary. The functions of ordinary bitcode are not read.
     pub fn payload(&self) -> Result<Payload, Error> {
-        let payload = match self.is_native() {
-            true => self.native().map(|native| Payload { images: native.images, buffers: Vec::new() }),
-            false => Payload::of(&HeterogeneousModule::read(&self.name, &self.bytes)?.host),
-        };
-        payload.map_err(|error| self.blame(error))
+        if self.is_native() {
+            let native = self.native().map_err(|error| self.blame(error))?;
+            return Ok(Payload { images: native.images, buffers: Vec::new() });
+        }
+        let mut all = Payload::default();
+        for (_, payload) in LinkInput::read_and_look(&self.name, &self.bytes, Payload::of)? {
+            let Payload { images, buffers } = payload.map_err(|error| self.blame(error))?;
+            all.images.extend(images);
+            all.buffers.extend(buffers);
+        }
+        Ok(all)
     }
 
     pub(super) fn native(&self) -> Result<Native<'_>, Error> {
