@@ -1,5 +1,7 @@
 // What the host tells the support before it touches memory that a device may have a copy of.
 
+#pragma once
+
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>

@@ -3,6 +3,7 @@
 //
 // CUDA and HIP share this. The file that includes it defines NAMED, `allocation_at`, `can_ask_driver` and `copy_memory`.
 
+#include "hooks.h"
 #include "kept.h"
 
 enum { MAX_MIRRORS = 32, TO_DEVICE = 1, TO_HOST = 2 };
@@ -23,6 +24,11 @@ static void forget(struct span written) {
 [[gnu::noinline]] void NAMED(release)(void) { mirrors.count = 0; }
 
 [[gnu::noinline]] void NAMED(abandon)(void) { mirrors.count = 0; }
+
+[[gnu::noinline]] void NAMED(hook)(const void *stream, enum hook hook) {
+  if (mirrors.count && is_hooked(stream, hook))
+    mirrors.count = 0;
+}
 
 [[gnu::noinline]] void NAMED(touch)(const void *start, uint64_t size, enum mode mode, const struct stride *strides,
                                     uint32_t depth) {

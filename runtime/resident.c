@@ -4,6 +4,7 @@
 // touches memory, and has us release everything before it runs other code or meets another thread.
 
 #define _GNU_SOURCE
+#include "hooks.h"
 #include "slots.h"
 
 typedef void transfer(void *ident, int64_t device, int count, const uintptr_t *bases, const uintptr_t *begins,
@@ -69,6 +70,11 @@ static void release(struct buffer *buffer) {
 [[gnu::noinline]] void __hetlink_resident_release(void) {
   EACH_BUFFER(buffer) release(buffer);
   kept.fits = 0;
+}
+
+[[gnu::noinline]] void __hetlink_resident_hook(const void *stream, enum hook hook) {
+  if (kept.count && is_hooked(stream, hook))
+    __hetlink_resident_release();
 }
 
 // The program ends, and nothing can read the host's memory again.

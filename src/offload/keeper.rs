@@ -17,6 +17,21 @@ pub enum Mode {
     Overwrite,
 }
 
+/// A way in which any part of a process can make a call into the C or C++ library run other code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Hook<'m> {
+    /// A handler for `new`, or a replacement of it.
+    NewHandler,
+    /// A handler for one of `printf`'s conversions.
+    Conversions,
+    /// The functions or the buffer behind `stdout`.
+    StandardOutput,
+    /// The same behind this `FILE`.
+    CStream(Value<'m>),
+    /// The buffer, locale or tie of this `std::ostream`.
+    CxxStream(Value<'m>),
+}
+
 /// The part of the run-time support that knows which of the host's memory a device has a copy of.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Keeper {
@@ -64,6 +79,19 @@ impl Keeper {
         self.tell(builder, "release", &[]);
     }
 
+    /// Releases everything if a hook is in use.
+    pub fn release_if_hooked<'m>(self, builder: &Builder<'m>, hook: Hook<'m>) {
+        let context = builder.context();
+        let (number, stream) = match hook {
+            Hook::NewHandler => (0, None),
+            Hook::Conversions => (1, None),
+            Hook::StandardOutput => (2, None),
+            Hook::CStream(stream) => (3, Some(stream)),
+            Hook::CxxStream(stream) => (4, Some(stream)),
+        };
+        self.tell(builder, "hook", &[stream.unwrap_or(context.pointer().zero()), context.i32(number)]);
+    }
+
     /// Lets go of everything without copying it back.
     pub fn abandon(self, builder: &Builder<'_>) {
         self.tell(builder, "abandon", &[]);
@@ -76,7 +104,7 @@ impl Keeper {
         }
     }
 
-    /// A leading pointer is only compared with others, and saying so keeps what is known of its target.
+    /// A leading pointer is never written through or kept, and saying so keeps what is known of its target.
     pub(super) fn tell<'m>(self, builder: &Builder<'m>, news: &str, arguments: &[Value<'m>]) {
         let call = builder.call(&self.function(news), builder.context().void(), arguments);
         if arguments.first().is_some_and(|first| first.ty().is_pointer()) {

@@ -28,7 +28,7 @@ pub use error::Error;
 pub use gpu::pushed_configuration;
 pub use guard::{Disjointness, Replacement};
 pub use info::{OffloadInfo, RegionInfo, VariableInfo};
-pub use keeper::{Keeper, MIN_KEPT_BYTES, Mode};
+pub use keeper::{Hook, Keeper, MIN_KEPT_BYTES, Mode};
 pub use kernel::{CLONE_MARKER, Kernel, demangle, is_struct_by_value, keep_clones, launch_calls, publish_clone};
 pub use launch::{Axis, Input, Launch, Passing, Source};
 pub use maps::{MapType, Maps, Transfer, TransferKind};

@@ -54,9 +54,10 @@ impl<'a> Build<'a> {
             let mut command = match (source.role, source.is_c()) {
                 (Role::Native, true) => optimising_gcc("gcc"),
                 (Role::Native, false) => optimising_gcc("g++"),
+                (Role::Stock, is_c) => Command::new(clang_for(is_c)),
                 (_, is_c) => self.clang(is_c, compile_flags),
             };
-            command.args((source.role == Role::Shared).then_some("-fPIC"));
+            command.args(matches!(source.role, Role::Shared | Role::Stock).then_some("-fPIC"));
             self.run(command.arg("-c").arg(&source.path).arg("-o").arg(source.object_name()))?;
         }
         Ok(())
@@ -77,6 +78,11 @@ impl<'a> Build<'a> {
             self.run(self.clang(is_c, &members).args(link_flags).args(["-shared", "-o", "libshared.so"]))?;
             inputs.extend(["-L.", "-lshared", "-Wl,-rpath,$ORIGIN"].map(String::from));
         }
+        let members = self.objects(Role::Stock);
+        if !members.is_empty() {
+            self.run(Command::new(clang_for(is_c)).args(members).args(["-shared", "-o", "libstock.so"]))?;
+            inputs.extend(["-L.", "-lstock", "-Wl,-rpath,$ORIGIN"].map(String::from));
+        }
         self.run(self.clang(is_c, &inputs).args(link_flags).args(["-lm", "-o", "program"]))?;
         Ok(self.folder.join("program"))
     }
@@ -86,7 +92,7 @@ impl<'a> Build<'a> {
     }
 
     fn clang(&self, is_c: bool, arguments: &[String]) -> Command {
-        let clang = llvm_tool(if is_c { "clang" } else { "clang++" });
+        let clang = clang_for(is_c);
         let mut command = Command::new(&clang);
         if self.compiler == Compiler::Hetlink {
             command = hetlink();
@@ -100,6 +106,10 @@ impl<'a> Build<'a> {
         command.current_dir(self.folder).succeed()?;
         self.report.absorb(&self.folder.join("report.json"))
     }
+}
+
+fn clang_for(is_c: bool) -> PathBuf {
+    llvm_tool(if is_c { "clang" } else { "clang++" })
 }
 
 fn optimising_gcc(name: &str) -> Command {

@@ -66,6 +66,8 @@ pub struct Source {
 pub enum Role {
     /// `native_*` is compiled by gcc, so the optimiser cannot see it.
     Native,
+    /// `stock_*` is built by plain clang, as a shared library of its own.
+    Stock,
     /// `archive_*` goes into one static library.
     Archive,
     /// `shared_*` goes into one shared library.
@@ -78,6 +80,7 @@ impl Source {
     fn new(path: PathBuf) -> Option<Self> {
         let role = match file_name(&path).split_once('_') {
             Some(("native", _)) => Role::Native,
+            Some(("stock", _)) => Role::Stock,
             Some(("archive", _)) => Role::Archive,
             Some(("shared", _)) => Role::Shared,
             _ => Role::Plain,

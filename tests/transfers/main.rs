@@ -38,17 +38,25 @@ fn first_ports_copy_little_more_than_with_data_regions() -> Result<()> {
         let program = program?.path();
         let mut sources = fs::read_dir(&program)?.map(|file| Ok(file?.path())).collect::<Result<Vec<_>>>()?;
         sources.retain(|path| path.extension().is_some_and(|found| found == "c" || found == "cpp"));
-        in_scratch_folder(|folder| {
-            let by_hand = build_and_run(stock(&sources).arg("-DHAND_PLACED"), folder, &["128", "200"])?;
-            let ours = build_and_run(&mut optimised(&sources), folder, &["128", "200"])?;
-            println!("{}: {} bytes, and {} by hand", program.display(), ours.bytes, by_hand.bytes);
-            ensure!(ours.output == by_hand.output, "the outputs differ");
-            ensure!(ours.bytes * 10 <= by_hand.bytes * 11, "{} bytes, against {}", ours.bytes, by_hand.bytes);
-            Ok(())
-        })
-        .with_context(|| format!("in {}", program.display()))?;
+        compare_with_data_regions(&sources).with_context(|| format!("in {}", program.display()))?;
     }
     Ok(())
+}
+
+#[test]
+fn printing_and_allocating_in_every_step_copy_nothing() -> Result<()> {
+    compare_with_data_regions(&[tests_path("transfers/printing.cpp")])
+}
+
+fn compare_with_data_regions(sources: &[PathBuf]) -> Result<()> {
+    in_scratch_folder(|folder| {
+        let by_hand = build_and_run(stock(sources).arg("-DHAND_PLACED"), folder, &["128", "200"])?;
+        let ours = build_and_run(&mut optimised(sources), folder, &["128", "200"])?;
+        println!("{}: {} bytes, and {} by hand", sources[0].display(), ours.bytes, by_hand.bytes);
+        ensure!(ours.output == by_hand.output, "the outputs differ");
+        ensure!(ours.bytes * 10 <= by_hand.bytes * 11, "{} bytes, against {}", ours.bytes, by_hand.bytes);
+        Ok(())
+    })
 }
 
 fn long_run() -> Option<RangeInclusive<u64>> {

@@ -2,7 +2,7 @@
 
 use super::{Effect, Extent, touches};
 use crate::llvm::{Attributes, Call, Function, Module, Place, Value};
-use crate::offload::{Mode, is_only_listed};
+use crate::offload::{Hook, Mode, is_only_listed};
 
 /// Functions, after a letter for each of their arguments:
 ///
@@ -15,8 +15,12 @@ use crate::offload::{Mode, is_only_listed};
 /// | `T` | Is written, for at most 16 bytes |
 /// | `%` | Is a format for printing the rest |
 /// | `f` | Is freed |
-const MEMORY: &[(&str, &str)] = &[
-    ("", "malloc calloc aligned_alloc _Znwm _Znam _ZnwmSt11align_val_t _ZnamSt11align_val_t"),
+/// | `F`, `O` | Is a `FILE` or a `std::ostream` |
+///
+/// After those, `>` says that the function may write to `stdout`, and `!` that it may call the handler for `new`.
+const FUNCTIONS: &[(&str, &str)] = &[
+    ("", "malloc calloc aligned_alloc"),
+    ("!", "_Znwm _Znam _ZnwmSt11align_val_t _ZnamSt11align_val_t"),
     ("", "rand srand random srandom drand48 lrand48 srand48 sqrt sqrtf sqrtl fmod fmodf ldexp ldexpf"),
     ("", "clock _ZNSt6chrono3_V212steady_clock3nowEv _ZNSt6chrono3_V212system_clock3nowEv"),
     ("", "_ZNSt3__16chrono12steady_clock3nowEv _ZNSt3__16chrono12system_clock3nowEv"),
@@ -32,42 +36,26 @@ const MEMORY: &[(&str, &str)] = &[
     ("nn", "memcmp bcmp"),
     ("S%", "sprintf"),
     ("N-%", "snprintf"),
-];
-
-/// The same for streams, which a program can make run code of its own.
-const STREAMS: &[(&str, &str)] = &[
-    ("", "putchar putc fputc fflush fclose"),
-    ("s", "puts fputs"),
     ("ss", "fopen fopen64"),
-    ("%", "printf"),
-    ("-%", "fprintf __printf_chk"),
-    ("--%", "__fprintf_chk"),
-    ("m", "fwrite"),
-    ("M", "fread"),
-    ("", "_ZNSolsEi _ZNSolsEs _ZNSo3putEc _ZNSo5flushEv _ZNKSt5ctypeIcE13_M_widen_initEv"),
-    ("", "_ZNSo9_M_insertIdEERSoT_ _ZNSo9_M_insertIlEERSoT_ _ZNSo9_M_insertImEERSoT_ _ZNSo9_M_insertIbEERSoT_"),
-    ("", "_ZNSo9_M_insertIxEERSoT_ _ZNSo9_M_insertIyEERSoT_"),
-    ("-n", "_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l _ZNSo5writeEPKcl"),
+    ("F", "fflush fclose"),
+    (">", "putchar"),
+    ("-F", "putc fputc"),
+    ("s>", "puts"),
+    ("sF", "fputs"),
+    ("%>", "printf"),
+    ("-%>", "__printf_chk"),
+    ("F%", "fprintf"),
+    ("F-%", "__fprintf_chk"),
+    ("m--F", "fwrite"),
+    ("M--F>", "fread"),
+    ("O", "_ZNSolsEi _ZNSolsEs _ZNSo3putEc _ZNSo5flushEv _ZNSo9_M_insertIxEERSoT_ _ZNSo9_M_insertIyEERSoT_"),
+    ("O", "_ZNSo9_M_insertIdEERSoT_ _ZNSo9_M_insertIlEERSoT_ _ZNSo9_M_insertImEERSoT_ _ZNSo9_M_insertIbEERSoT_"),
+    ("On", "_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l _ZNSo5writeEPKcl"),
 ];
 
 /// The functions of CUDA and HIP, without their prefix, that write only to the caller's own variables. None throws.
 const GPU: &[&str] =
     &["PushCallConfiguration", "PopCallConfiguration", "GetLastError", "PeekAtLastError", "DeviceSynchronize"];
-
-/// A module that names any of these may have streams, or a way to find memory, that call back into it.
-const CUSTOMISERS: &[&str] = &[
-    "_ZNSt15basic_streambufIcSt11char_traitsIcEE5uflowEv",
-    "_ZNSt15basic_streambufIcSt11char_traitsIcEE4syncEv",
-    "_ZNSt6locale5facetD2Ev",
-    "_ZNSt9basic_iosIcSt11char_traitsIcEE5rdbufEPSt15basic_streambufIcS1_E",
-    "_ZSt15set_new_handlerPFvvE",
-    "_ZTINSt6locale5facetE",
-    "_ZTISt15basic_streambufIcSt11char_traitsIcEE",
-    "fmemopen",
-    "fopencookie",
-    "register_printf_function",
-    "register_printf_specifier",
-];
 
 /// What else a program may call without leaving its addresses with code that runs after `main`.
 const FORGETFUL: &[&str] = &[
@@ -82,6 +70,7 @@ const FORGETFUL: &[&str] = &[
     "__cxa_begin_catch",
     "_ZSt9terminatev",
     "_ZNSt8ios_base4Init",
+    "_ZNKSt5ctypeIcE13_M_widen_initEv",
     "_ZSt16__throw_",
     "_ZSt17__throw_",
     "_ZSt20__throw_",
@@ -90,15 +79,10 @@ const FORGETFUL: &[&str] = &[
 
 /// The library functions that one module can rely on.
 pub struct Library {
-    is_customised: bool,
-    distrusts_throwing: bool,
+    pub(super) distrusts_throwing: bool,
 }
 
 impl Library {
-    pub(super) fn of(host: &Module, distrusts_throwing: bool) -> Self {
-        Self { is_customised: CUSTOMISERS.iter().any(|name| host.global(name).is_some()), distrusts_throwing }
-    }
-
     /// What a call does, if it is to a function that is listed here.
     pub(super) fn effects<'m>(&self, call: Call<'m>) -> Option<Vec<Effect<'m>>> {
         let callee = call.callee().filter(|callee| !callee.is_definition())?;
@@ -109,43 +93,26 @@ impl Library {
             return Some(Vec::new());
         }
         let may_throw = !call.has(Place::Function, "nounwind") && !callee.has(Place::Function, "nounwind");
-        let letters = match letters_in(MEMORY, callee) {
-            _ if may_throw && (self.distrusts_throwing || self.is_customised) => None,
-            None if !self.is_customised => letters_in(STREAMS, callee),
-            letters => letters,
-        }?;
-        let (arguments, mut effects) = (Vec::from_iter(call.arguments()), Vec::new());
-        for (index, letter) in letters.chars().enumerate().filter(|(_, letter)| *letter != '-') {
-            let (&pointer, rest) =
-                arguments.get(index..)?.split_first().filter(|(first, _)| first.ty().is_pointer())?;
-            let mut numbers = rest.iter().copied().filter(|argument| argument.ty().integer_bits().is_some());
-            let extent = match letter {
-                'n' | 'N' => Extent::bytes(numbers.next()?),
-                'm' | 'M' => Extent::Bytes(numbers.next()?, numbers.next()?),
-                'T' => Extent::fixed(pointer, 16),
-                _ => Extent::Onwards,
-            };
-            let mode = if letter.is_ascii_uppercase() { Mode::Write } else { Mode::Read };
-            effects.push(if letter == 'f' { Effect::Frees(pointer) } else { touches(pointer, extent, mode) });
-            if letter == '%' {
-                let mode = if may_store_count(pointer) { Mode::Write } else { Mode::Read };
-                let printed = rest.iter().filter(|argument| argument.ty().is_pointer());
-                effects.extend(printed.map(|&printed| touches(printed, Extent::Onwards, mode)));
-            }
-        }
-        Some(effects)
+        let letters = letters_of(callee).filter(|_| !(may_throw && self.distrusts_throwing))?;
+        let arguments = Vec::from_iter(call.arguments());
+        let of_letter = |(index, letter)| match letter {
+            '-' => Some(Vec::new()),
+            '>' => Some(vec![Effect::RunsHook(Hook::StandardOutput)]),
+            '!' => Some(vec![Effect::RunsHook(Hook::NewHandler)]),
+            _ => effects_through(letter, arguments.get(index..)?),
+        };
+        Some(letters.chars().enumerate().map(of_letter).collect::<Option<Vec<_>>>()?.concat())
     }
 
     /// Whether no code can read an executable's memory once its `main` has returned.
     pub fn nothing_runs_after_main(host: &Module) -> bool {
         let is_forgetful = |function: Function<'_>| {
             let name = function.name();
-            let is_listed = [MEMORY, STREAMS].into_iter().any(|table| letters_in(table, function).is_some());
             let only_closes_streams = || {
                 let closes = |call: Call<'_>| call.operand(0).name().starts_with("_ZNSt8ios_base4Init");
                 name == "__cxa_atexit" && function.uses().iter().all(|at| at.user.as_call().is_some_and(closes))
             };
-            is_listed
+            letters_of(function).is_some()
                 || !function.is_used()
                 || FORGETFUL.iter().any(|start| name.starts_with(start))
                 || function.callers().next().is_some_and(crate::analysis::is_inexact_math)
@@ -161,18 +128,42 @@ impl Library {
             !is_exit_table
                 && (is_hidden || variable.name() == "llvm.global_ctors" || variable.name().ends_with(".region_id"))
         });
-        functions_are_closed && variables_are_closed && !Self::of(host, false).is_customised
+        functions_are_closed && variables_are_closed
     }
 }
 
-fn letters_in(table: &[(&'static str, &str)], function: Function<'_>) -> Option<&'static str> {
+fn letters_of(function: Function<'_>) -> Option<&'static str> {
     let name = function.name();
-    table.iter().find(|(_, names)| names.split(' ').any(|listed| listed == name)).map(|(letters, _)| *letters)
+    FUNCTIONS.iter().find(|(_, names)| names.split(' ').any(|listed| listed == name)).map(|(letters, _)| *letters)
 }
 
-/// Whether a format may have `%n`.
-fn may_store_count(format: Value<'_>) -> bool {
+/// What a function does through the first of these arguments, which has this letter.
+fn effects_through<'m>(letter: char, arguments: &[Value<'m>]) -> Option<Vec<Effect<'m>>> {
+    let (&pointer, rest) = arguments.split_first().filter(|(first, _)| first.ty().is_pointer())?;
+    let mut numbers = rest.iter().copied().filter(|argument| argument.ty().integer_bits().is_some());
+    let mode = if letter.is_ascii_uppercase() { Mode::Write } else { Mode::Read };
+    Some(vec![match letter {
+        'f' => Effect::Frees(pointer),
+        'F' => Effect::RunsHook(Hook::CStream(pointer)),
+        'O' => Effect::RunsHook(Hook::CxxStream(pointer)),
+        'n' | 'N' => touches(pointer, Extent::bytes(numbers.next()?), mode),
+        'm' | 'M' => touches(pointer, Extent::Bytes(numbers.next()?, numbers.next()?), mode),
+        'T' => touches(pointer, Extent::fixed(pointer, 16), mode),
+        '%' => {
+            let printed = rest.iter().filter(|argument| argument.ty().is_pointer());
+            let reads = printed.map(|&printed| touches(printed, Extent::Onwards, Mode::Read));
+            return only_prints(pointer).then(|| reads.chain([Effect::RunsHook(Hook::Conversions)]).collect());
+        }
+        _ => touches(pointer, Extent::Onwards, mode),
+    }])
+}
+
+/// Whether a format is a constant whose conversions are all standard, and none is `%n`.
+fn only_prints(format: Value<'_>) -> bool {
     let text = format.as_variable().and_then(|format| format.constant_contents()?.as_c_string());
-    let conversion = |rest: &str| rest.chars().find(|letter| letter.is_alphabetic() && !"hlLqjzZtwI".contains(*letter));
-    text.is_none_or(|text| text.split('%').skip(1).any(|rest| conversion(rest) == Some('n')))
+    let is_standard = |rest: &str| {
+        let conversion = rest.trim_start_matches(|letter| "0123456789$#+-' .*hlLjzt".contains(letter));
+        conversion.starts_with(|letter| "diouxXaAeEfFgGcsp".contains(letter))
+    };
+    text.is_some_and(|text| text.replace("%%", "").split('%').skip(1).all(is_standard))
 }

@@ -6,7 +6,7 @@ pub use library::Library;
 
 use super::is_inexact_math;
 use crate::llvm::{Attributes, Call, Function, Instruction, Module, Opcode, Place, Value};
-use crate::offload::{MIN_KEPT_BYTES, Mode};
+use crate::offload::{Hook, MIN_KEPT_BYTES, Mode};
 
 /// How much an access touches, from its pointer.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +39,8 @@ pub enum Effect<'m> {
     Frees(Value<'m>),
     /// It runs a function whose body is known.
     Calls(Function<'m>),
+    /// It may do anything if this hook is in use, which only a run can tell.
+    RunsHook(Hook<'m>),
     /// It may do anything, or let another thread do so.
     Anything,
 }
@@ -52,7 +54,7 @@ pub struct Effects<'m> {
 impl<'m> Effects<'m> {
     /// `distrusts_throwing` makes a library call that may throw count as one that may do anything.
     pub fn new(host: &'m Module, distrusts_throwing: bool) -> Self {
-        Self { host, library: Library::of(host, distrusts_throwing) }
+        Self { host, library: Library { distrusts_throwing } }
     }
 
     /// What an instruction does, in order. Accesses to the function's stack, to constants and to small variables

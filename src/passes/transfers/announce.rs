@@ -53,6 +53,10 @@ impl<'m> Announcer<'_, 'm> {
                 self.keeper.free(&in_place, block);
                 Announced::Blanket(Harm::None)
             }
+            Effect::RunsHook(hook) => {
+                self.keeper.release_if_hooked(&in_place, hook);
+                Announced::Blanket(Harm::None)
+            }
             Effect::Touches(touch) if !self.keeper.cares_about(touch.mode) => Announced::Blanket(Harm::None),
             Effect::Touches(touch) if self.announce_range(touch, around, at).is_some() => Announced::Range(touch),
             _ => Announced::Blanket(self.announce_blanket(effect, at)),

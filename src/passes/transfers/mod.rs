@@ -89,4 +89,7 @@ fn watch<'m>(
             }
         }
     }
+    for (call, hook) in announcer.reach.hooks {
+        kept.keeper.release_if_hooked(&host.before(call), hook);
+    }
 }
