@@ -22,6 +22,8 @@ pub struct AccessChecks<'a> {
     definitions: &'a Definitions<'a>,
     /// The alias scopes seen so far. A scope's place here is its bit in a set of scopes.
     scopes: Vec<&'a str>,
+    /// The same for the current function alone, if it is a kernel that calls no other. There are too few bits for all.
+    own_scopes: Option<Vec<&'a str>>,
     /// The set of all the current function's `noalias` parameters.
     noalias_parameters: u64,
     /// For each value of the current function, the set of those parameters that it is computed from.
@@ -30,10 +32,14 @@ pub struct AccessChecks<'a> {
 
 impl<'a> AccessChecks<'a> {
     pub fn new(definitions: &'a Definitions<'a>) -> Self {
-        Self { definitions, scopes: Vec::new(), noalias_parameters: 0, based_on: HashMap::new() }
+        Self { definitions, scopes: Vec::new(), own_scopes: None, noalias_parameters: 0, based_on: HashMap::new() }
     }
 
     pub fn enter_function(&mut self, kernel: Option<&Kernel<'a>>, body: &[&'a str]) {
+        let is_intrinsic = |call: &str| ["@llvm.", "@nvvm.", "@amdgcn."].iter().any(|start| call.contains(start));
+        let calls_others = body.iter().filter(|line| line.contains("call ")).any(|call| !is_intrinsic(call));
+        self.own_scopes = (kernel.is_some() && !calls_others).then(Vec::new);
+
         let parameters = kernel.into_iter().flat_map(Kernel::noalias_parameters);
         self.based_on = parameters.enumerate().map(|(index, name)| (name, 1 << index)).collect();
         self.noalias_parameters = self.based_on.values().sum();
@@ -84,11 +90,11 @@ impl<'a> AccessChecks<'a> {
     }
 
     fn scope_set(&mut self, line: &str, kind: &str) -> Result<u64> {
-        let mut set = 0;
+        let (mut set, seen) = (0, self.own_scopes.as_mut().unwrap_or(&mut self.scopes));
         for scope in self.definitions.attachment(line, kind).unwrap_or_default() {
-            let index = self.scopes.iter().position(|known| *known == scope).unwrap_or_else(|| {
-                self.scopes.push(scope);
-                self.scopes.len() - 1
+            let index = seen.iter().position(|known| *known == scope).unwrap_or_else(|| {
+                seen.push(scope);
+                seen.len() - 1
             });
             set |= 1_u64.checked_shl(index as u32).context("the module has more than 64 alias scopes")?;
         }
