@@ -63,8 +63,8 @@ impl<'a> Build<'a> {
         Ok(())
     }
 
-    /// Links the objects into a program, and returns its path.
-    pub fn link(&mut self, link_flags: &[String]) -> Result<PathBuf> {
+    /// Links the objects into a program.
+    pub fn link(&mut self, link_flags: &[String]) -> Result<()> {
         let is_c = self.case.sources.iter().all(Source::is_c);
         let mut inputs = [self.objects(Role::Plain), self.objects(Role::Native)].concat();
 
@@ -83,8 +83,12 @@ impl<'a> Build<'a> {
             self.run(Command::new(clang_for(is_c)).args(members).args(["-shared", "-o", "libstock.so"]))?;
             inputs.extend(["-L.", "-lstock", "-Wl,-rpath,$ORIGIN"].map(String::from));
         }
-        self.run(self.clang(is_c, &inputs).args(link_flags).args(["-lm", "-o", "program"]))?;
-        Ok(self.folder.join("program"))
+        self.run(self.clang(is_c, &inputs).args(link_flags).args(["-lm", "-o", "program"]))
+    }
+
+    /// Where the link puts the program.
+    pub fn program(&self) -> PathBuf {
+        self.folder.join("program")
     }
 
     fn objects(&self, role: Role) -> Vec<String> {

@@ -15,7 +15,7 @@ pub struct Case {
     name: String,
     pub sources: Vec<Source>,
     pub directives: Directives,
-    expected_output: String,
+    folder: PathBuf,
 }
 
 impl Case {
@@ -29,30 +29,35 @@ impl Case {
         folders.iter().filter(|folder| folder.is_dir()).map(read).collect()
     }
 
-    fn read(name: String, folder: &Path) -> Result<Self> {
+    /// Reads the sources in a folder.
+    pub fn read(name: String, folder: &Path) -> Result<Self> {
         let sources: Vec<_> = sorted_entries(folder)?.into_iter().filter_map(Source::new).collect();
         let mut directives = Directives::default();
         for source in &sources {
             directives.read(&fs::read_to_string(&source.path)?)?;
         }
-        let expected_output = fs::read_to_string(folder.join("expected.txt")).context("cannot read expected.txt")?;
-        Ok(Self { name, sources, directives, expected_output })
+        Ok(Self { name, sources, directives, folder: folder.into() })
     }
 
     /// Makes a test that calls `check` with this case and a scratch folder.
     pub fn trial(&self, variant: &str, check: impl FnOnce(&Self, &Path) -> Result<()> + Send + 'static) -> Trial {
         let case = self.clone();
-        Trial::test(format!("{}:{variant}", self.name), move || {
-            let outcome = in_scratch_folder(|folder| check(&case, folder));
-            outcome.map_err(|error| error.chain().map(|cause| format!("{cause}\n")).collect::<String>().into())
-        })
+        trial(format!("{}:{variant}", self.name), move |folder| check(&case, folder))
     }
 
     pub fn check_output(&self, output: &str) -> Result<()> {
-        let expected = &self.expected_output;
+        let expected = fs::read_to_string(self.folder.join("expected.txt")).context("cannot read expected.txt")?;
         ensure!(output == expected, "wrong output\n--- expected\n{expected}--- got\n{output}");
         Ok(())
     }
+}
+
+/// Makes a test that calls `check` with a scratch folder.
+pub fn trial(name: String, check: impl FnOnce(&Path) -> Result<()> + Send + 'static) -> Trial {
+    Trial::test(name, || {
+        in_scratch_folder(check)
+            .map_err(|error| error.chain().map(|cause| format!("{cause}\n")).collect::<String>().into())
+    })
 }
 
 #[derive(Clone)]

@@ -119,7 +119,8 @@ pub enum Verdict {
 }
 
 impl RemarkCheck {
-    fn new(verdict: Verdict, text: &str) -> Self {
+    /// Reads `PASS [in KERNEL][: TEXT]`.
+    pub fn new(verdict: Verdict, text: &str) -> Self {
         let (subject, message) = text.split_once(": ").unwrap_or((text, ""));
         let (pass, kernel) = match subject.split_once(" in ") {
             Some((pass, kernel)) => (pass, Some(kernel.into())),

@@ -1,6 +1,6 @@
 //! OpenMP cases run on the CPU device, through the real libomptarget: buffers are separate and copies are real.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -9,13 +9,12 @@ use libtest_mimic::Trial;
 use crate::build::{Build, Compiler};
 use crate::case::Case;
 use crate::directives::launched_symbols;
-use crate::support::{Run, llvm_library_folder};
+use crate::support::{POISONED_MEMORY, Run, llvm_library_folder};
 
 const ENVIRONMENTS: [&[(&str, &str)]; 3] = [
     &[("OMP_NUM_THREADS", "1"), ("KMP_TEAMS_THREAD_LIMIT", "1")],
     &[("OMP_NUM_THREADS", "2")],
-    // The runtime reuses freed device blocks, which would hide a copy that was wrongly dropped.
-    &[("OMP_NUM_THREADS", "2"), ("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0"), ("MALLOC_PERTURB_", "165")],
+    &[("OMP_NUM_THREADS", "2"), POISONED_MEMORY[0], POISONED_MEMORY[1]],
 ];
 
 pub fn trials() -> Result<Vec<Trial>> {
@@ -28,14 +27,20 @@ pub fn trials() -> Result<Vec<Trial>> {
     Ok(trials)
 }
 
-fn check(case: &Case, folder: &Path, level: &str) -> Result<()> {
+/// Builds a case's program at a level such as `O2`.
+pub fn build<'a>(case: &'a Case, folder: &'a Path, compiler: Compiler, level: &str) -> Result<Build<'a>> {
     let flags = vec![format!("-{level}"), "-fopenmp".into(), "-fopenmp-targets=x86_64-pc-linux-gnu".into()];
-    let mut build = Build::new(case, folder, Compiler::Hetlink, flags);
+    let mut build = Build::new(case, folder, compiler, flags);
     if level != "O0" {
-        build.train(|training, _| Ok(offloading(&make_program(training)?)))?;
+        build.train(|training, _| make_program(training).map(|()| offloading(&training.program())))?;
     }
-    let program = make_program(&mut build)?;
+    make_program(&mut build)?;
+    Ok(build)
+}
 
+fn check(case: &Case, folder: &Path, level: &str) -> Result<()> {
+    let build = build(case, folder, Compiler::Hetlink, level)?;
+    let program = build.program();
     for environment in ENVIRONMENTS {
         let output = offloading(&program).envs(environment.iter().copied()).succeed()?;
         case.check_output(&output).with_context(|| format!("with {environment:?}"))?;
@@ -47,12 +52,13 @@ fn check(case: &Case, folder: &Path, level: &str) -> Result<()> {
     Ok(())
 }
 
-fn make_program(build: &mut Build) -> Result<PathBuf> {
+fn make_program(build: &mut Build) -> Result<()> {
     build.compile(&[])?;
     build.link(&[format!("-Wl,-rpath,{}", llvm_library_folder().display())])
 }
 
-fn offloading(program: &Path) -> Command {
+/// The command that runs a program, which may not fall back to the host.
+pub fn offloading(program: &Path) -> Command {
     let mut command = Command::new(program);
     command.env("OMP_TARGET_OFFLOAD", "mandatory");
     command

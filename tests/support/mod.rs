@@ -16,6 +16,10 @@ use anyhow::{Context, Result, bail, ensure};
 /// A command that takes longer than this has hung.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
+/// The environment that poisons freed device memory. A block that is reused as it was would hide a missing copy.
+pub const POISONED_MEMORY: [(&str, &str); 2] =
+    [("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0"), ("MALLOC_PERTURB_", "165")];
+
 static LLVM_PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
     let prefix = Command::new("llvm-config-22").arg("--prefix").succeed();
     prefix.expect("LLVM 22 is needed; `make test` installs it").trim().into()
@@ -54,6 +58,12 @@ pub fn stdpar_flags() -> Vec<String> {
     let folder = tests_path("stdpar/rocthrust");
     let paths = ["path", "thrust-path", "prim-path"].map(|flag| format!("--hipstdpar-{flag}={}", folder.display()));
     ["--hipstdpar".to_owned()].into_iter().chain(paths).collect()
+}
+
+/// How many bytes libomptarget says that it copied, in a log of `LIBOMPTARGET_INFO=32`.
+pub fn bytes_copied(log: &str) -> u64 {
+    let size = |line: &str| line.split_once("Size=")?.1.split(',').next()?.parse::<u64>().ok();
+    log.lines().filter(|line| line.contains("Copying data")).filter_map(size).sum()
 }
 
 /// Runs `test` in a new, empty folder, which is kept for inspection only if the test fails.

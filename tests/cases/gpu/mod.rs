@@ -41,7 +41,7 @@ pub fn trials() -> Result<Vec<Trial>> {
     }
     trials.extend(Case::all_in("cuda/faults")?.iter().map(|case| case.trial("stock-cuda", check_stock_rejected)));
     for case in Case::all_in("stdpar")? {
-        for level in ["-O0", "-O3"] {
+        for level in ["O0", "O3"] {
             trials.push(case.trial(level, move |case, folder| check_stdpar(case, folder, level)));
         }
     }
@@ -49,8 +49,8 @@ pub fn trials() -> Result<Vec<Trial>> {
 }
 
 fn check_hetlink(case: &Case, folder: &Path, target: Target) -> Result<()> {
-    let mut build = compile(case, folder, target, Compiler::Hetlink)?;
-    let launched = check_answer(case, &run_on_mock(&mut build, folder, target)?)?;
+    let mut build = build(case, folder, target, Compiler::Hetlink)?;
+    let launched = check_answer(case, &on_mock(folder).finish()?)?;
     build.report.check(&case.directives.remarks)?;
     case.directives.check_launches(&launched)?;
 
@@ -64,17 +64,14 @@ fn check_hetlink(case: &Case, folder: &Path, target: Target) -> Result<()> {
 
 /// There is no stock build to compare with, since that needs rocThrust's look-up of names.
 fn check_stdpar(case: &Case, folder: &Path, level: &str) -> Result<()> {
-    let target = Target::named("hip")?;
-    let mut build =
-        Build::new(case, folder, Compiler::Hetlink, target.common_flags(&case.directives, Compiler::Hetlink)?);
-    build.compile(&[target.compile_flags()?, stdpar_flags(), vec![level.to_owned()]].concat())?;
-    check_answer(case, &run_on_mock(&mut build, folder, target)?)?;
+    let build = build_stdpar(case, folder, level)?;
+    check_answer(case, &on_mock(folder).finish()?)?;
     build.report.check(&case.directives.remarks)
 }
 
 fn check_stock(case: &Case, folder: &Path, target: Target) -> Result<()> {
-    let mut build = compile(case, folder, target, Compiler::Stock)?;
-    let launched = check_answer(case, &run_on_mock(&mut build, folder, target)?)?;
+    build(case, folder, target, Compiler::Stock)?;
+    let launched = check_answer(case, &on_mock(folder).finish()?)?;
     if !case.directives.no_store_in_loop.is_empty() {
         MachineCode::of(&binaries(folder), target, &launched)?.check_stores_remain(&case.directives)?;
     }
@@ -82,30 +79,38 @@ fn check_stock(case: &Case, folder: &Path, target: Target) -> Result<()> {
 }
 
 fn check_stock_rejected(case: &Case, folder: &Path) -> Result<()> {
-    let mut build = compile(case, folder, Target::CUDA, Compiler::Stock)?;
-    let output = run_on_mock(&mut build, folder, Target::CUDA)?;
+    build(case, folder, Target::CUDA, Compiler::Stock)?;
+    let output = on_mock(folder).finish()?;
     ensure!(!output.status.success(), "the mock ran the program to its end");
     let log = String::from_utf8(output.stderr)?;
     case.check_output(log.split_once("rejected by the mock GPU: ").map_or(&log, |(_, reason)| reason))
 }
 
-fn compile<'a>(case: &'a Case, folder: &'a Path, target: Target, compiler: Compiler) -> Result<Build<'a>> {
+/// Builds a case's program for the mock. It must be run in its folder, which has the kernels' libraries.
+pub fn build<'a>(case: &'a Case, folder: &'a Path, target: Target, compiler: Compiler) -> Result<Build<'a>> {
     let mut build = Build::new(case, folder, compiler, target.common_flags(&case.directives, compiler)?);
     build.train(|training, folder| {
         training.compile(&target.compile_flags()?)?;
-        link_for_mock(training, folder, target)
+        link_for_mock(training, folder, target)?;
+        Ok(on_mock(folder))
     })?;
     build.compile(&target.compile_flags()?)?;
+    link_for_mock(&mut build, folder, target)?;
     Ok(build)
 }
 
-fn run_on_mock(build: &mut Build, folder: &Path, target: Target) -> Result<Output> {
-    link_for_mock(build, folder, target)?.finish()
+/// The same under `--hipstdpar`, through hetlink, at a level such as `O2`.
+pub fn build_stdpar<'a>(case: &'a Case, folder: &'a Path, level: &str) -> Result<Build<'a>> {
+    let target = Target::named("hip")?;
+    let mut build =
+        Build::new(case, folder, Compiler::Hetlink, target.common_flags(&case.directives, Compiler::Hetlink)?);
+    build.compile(&[target.compile_flags()?, stdpar_flags(), vec![format!("-{level}")]].concat())?;
+    link_for_mock(&mut build, folder, target)?;
+    Ok(build)
 }
 
-/// Returns the command that runs the program.
-fn link_for_mock(build: &mut Build, folder: &Path, target: Target) -> Result<Command> {
-    let program = build.link(&target.mock_runtime_flags()?)?;
+fn link_for_mock(build: &mut Build, folder: &Path, target: Target) -> Result<()> {
+    build.link(&target.mock_runtime_flags()?)?;
     for module in embedded_modules(folder)? {
         let retargeted = module.with_extension("cpu.ll");
         fs::write(&retargeted, retarget::retarget_to_cpu(&fs::read_to_string(&module)?)?)?;
@@ -113,9 +118,13 @@ fn link_for_mock(build: &mut Build, folder: &Path, target: Target) -> Result<Com
         clang.args(["-shared", "-fPIC", "-fverify-intermediate-code", "-Wl,-Bsymbolic", "-Wno-override-module"]);
         clang.arg(retargeted).arg("-o").arg(module.with_extension("so")).succeed()?;
     }
-    let mut command = Command::new(program);
+    Ok(())
+}
+
+fn on_mock(folder: &Path) -> Command {
+    let mut command = Command::new(folder.join("program"));
     command.current_dir(folder);
-    Ok(command)
+    command
 }
 
 /// Returns the symbols of the kernels that were launched.

@@ -1,9 +1,16 @@
-//! Writes random valid OpenMP programs, as functions of one C file that print a hash of all that they saw.
+//! Writes random host code around fixed OpenMP launches, as functions of one C file that print a hash of all they saw.
 //!
 //! In a statement, `$P` and `$Q` stand for pointers to whole arrays, `$S` and `$T` for sections of `$C` numbers,
 //! `$A` for one of the heap's arrays, `$L` for a launch, `$I` for an index, and `$D` and `$R` for random numbers.
 
 use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::source::Random;
+use crate::support::tests_path;
 
 const SHARED_LAUNCHES: &str = "add add add assign assign add_half add_both_ways sum sum scribble use_scratch \
     add_always add_on_host add_on_other_device add_later add_members add_through_alias add_in_parallel_region \
@@ -75,78 +82,75 @@ static void finish(int number) {
 }
 "#;
 
-/// A source of programs.
-pub struct Generator {
-    state: u64,
-    /// Whether the launches are written in the programs, where more can be proved, rather than called in `parts.c`.
+/// A C file with this many programs. Their launches are written in them, or else called in `parts.c`.
+pub fn file(count: usize, has_own_launches: bool, random: &mut Random) -> String {
+    let mut generator = Generator { random, has_own_launches, text: PRELUDE.into() };
+    for program in 0..count {
+        writeln!(generator.text, "[[gnu::noinline]] static void program_{program}(void) {{\nSTART").unwrap();
+        (0..if has_own_launches { 5 } else { 9 }).for_each(|_| generator.statement(0));
+        generator.text += "end: printf(\"%u \", hash);\n}\n";
+    }
+    generator.text += "int main(void) {\n";
+    for program in 0..count {
+        writeln!(generator.text, "if (!setjmp(escape)) program_{program}();\nfinish({program});").unwrap();
+    }
+    generator.text + "}\n"
+}
+
+/// Puts the other sources that such a file needs in its folder.
+pub fn copy_parts(folder: &Path) -> Result<()> {
+    for name in ["parts.c", "parts.h"] {
+        fs::copy(tests_path("random/transfers").join(name), folder.join(name))?;
+    }
+    Ok(())
+}
+
+struct Generator<'a> {
+    random: &'a mut Random,
     has_own_launches: bool,
     text: String,
 }
 
-impl Generator {
-    /// A C file with this many programs.
-    pub fn file(seed: u64, count: usize, has_own_launches: bool) -> String {
-        let mut generator = Self { state: seed, has_own_launches, text: PRELUDE.into() };
-        for program in 0..count {
-            writeln!(generator.text, "[[gnu::noinline]] static void program_{program}(void) {{\nSTART").unwrap();
-            (0..if has_own_launches { 5 } else { 9 }).for_each(|_| generator.statement(0));
-            generator.text += "end: printf(\"%u \", hash);\n}\n";
-        }
-        generator.text += "int main(void) {\n";
-        for program in 0..count {
-            writeln!(generator.text, "if (!setjmp(escape)) program_{program}();\nfinish({program});").unwrap();
-        }
-        generator.text + "}\n"
-    }
-
-    fn below(&mut self, limit: usize) -> usize {
-        self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.state >> 33) as usize % limit
-    }
-
-    fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
-        choices[self.below(choices.len())]
-    }
-
+impl Generator<'_> {
     fn statement(&mut self, depth: usize) {
-        let template = match self.below(20) {
+        let template = match self.random.below(20) {
             0..3 if depth < 2 => return self.compound("for (int step = 0; step < hash % 2 + $D; step++) {", depth + 1),
             3 if depth == 1 => return self.compound("if (step % 2) {", depth + 1),
-            4 if depth > 0 => self.pick(&[
+            4 if depth > 0 => self.random.pick(&[
                 "if (hash % 4 == 1) break;",
                 "if (hash % 4 == 2) continue;",
                 "if (hash % 8 == 3) goto end;",
             ]),
-            5 => self.pick(INTERRUPTIONS),
-            0..13 if self.has_own_launches => self.pick(OWN_LAUNCHES),
+            5 => self.random.pick(INTERRUPTIONS),
+            0..13 if self.has_own_launches => self.random.pick(OWN_LAUNCHES),
             0..13 => "hash += $L($S, $T, $C);",
-            _ => self.pick(HOST_WORK),
+            _ => self.random.pick(HOST_WORK),
         };
         self.write(template);
     }
 
     fn compound(&mut self, opening: &str, depth: usize) {
         self.write(opening);
-        (0..2 + self.below(3)).for_each(|_| self.statement(depth));
+        (0..2 + self.random.below(3)).for_each(|_| self.statement(depth));
         self.write("}");
     }
 
     fn write(&mut self, template: &str) {
         let pointers = ["p", "p", "p", "q", "q", "r", "r", "a", "b", "table", "local"];
-        let [first, second] = [(); 2].map(|()| self.pick(&pointers));
-        let (count, offsets) = if self.below(6) == 0 { ("M", &["0", "16"][..]) } else { ("N", &["0"][..]) };
+        let [first, second] = [(); 2].map(|()| self.random.pick(&pointers));
+        let (count, offsets) = if self.random.below(6) == 0 { ("M", &["0", "16"][..]) } else { ("N", &["0"][..]) };
         let launches: Vec<_> = SHARED_LAUNCHES.split_whitespace().collect();
         let substitutions = [
             ("$P", first.to_owned()),
             ("$Q", second.to_owned()),
-            ("$S", format!("({first} + {})", self.pick(offsets))),
-            ("$T", format!("({second} + {})", self.pick(offsets))),
+            ("$S", format!("({first} + {})", self.random.pick(offsets))),
+            ("$T", format!("({second} + {})", self.random.pick(offsets))),
             ("$C", count.to_owned()),
-            ("$A", self.pick(&["a", "b"]).to_owned()),
-            ("$L", self.pick(&launches).to_owned()),
-            ("$I", self.below(96).to_string()),
-            ("$D", self.below(4).to_string()),
-            ("$R", self.below(1000).to_string()),
+            ("$A", self.random.pick(&["a", "b"]).to_owned()),
+            ("$L", self.random.pick(&launches).to_owned()),
+            ("$I", self.random.below(96).to_string()),
+            ("$D", self.random.below(4).to_string()),
+            ("$R", self.random.below(1000).to_string()),
         ];
         let line = substitutions.iter().fold(template.to_owned(), |line, (name, value)| line.replace(name, value));
         writeln!(self.text, "{line}").unwrap();

@@ -1,0 +1,46 @@
+//! Checks that the random programs reach every pass, so that their agreement with stock clang means something.
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use hetlink::passes::Pass;
+
+use crate::compare::Evidence;
+use crate::directives::{RemarkCheck, Verdict};
+use crate::suite::Suite;
+
+/// The suites in which a pass must be applied. A new pass does not compile until it is listed here.
+fn suites_of(pass: Pass) -> &'static [Suite] {
+    use Suite::*;
+    match pass {
+        Pass::Constants | Pass::Noalias | Pass::Readonly | Pass::Division | Pass::Narrowing | Pass::UnusedArguments => {
+            &[OpenMp, OpenMpNative, Cuda, Hip]
+        }
+        Pass::Forks | Pass::Rows | Pass::Lanes | Pass::DeviceGlobals | Pass::DeadKernels => &[OpenMp, OpenMpNative],
+        Pass::LaunchShape | Pass::Unroll => &[Cuda, Hip],
+        Pass::Profile | Pass::Alignment => &[OpenMp, Cuda],
+        Pass::Transfers => &[SharedLaunches, OwnLaunches, OpenMp, Cuda, Hip],
+        Pass::Stdpar => &[Stdpar],
+    }
+}
+
+pub fn check(suite: Suite, evidence: &Evidence) -> Result<()> {
+    let Evidence { report, launched, bytes_copied, bytes_copied_by_stock } = evidence;
+    let mut missing = Vec::new();
+    for &pass in Pass::value_variants() {
+        ensure!(!suites_of(pass).is_empty(), "no suite covers `{pass}`");
+        if suites_of(pass).contains(&suite)
+            && report.check(&[RemarkCheck::new(Verdict::Applied, &pass.to_string())]).is_err()
+        {
+            missing.push(pass.to_string());
+        }
+    }
+    ensure!(missing.is_empty(), "{missing:?} changed none of the programs; the report says:\n{report}");
+
+    if suite.has_fixed_kernels() {
+        ensure!(bytes_copied < bytes_copied_by_stock, "{bytes_copied} bytes, against stock's {bytes_copied_by_stock}");
+    } else if suite != Suite::Stdpar {
+        let mut cloned = launched.iter().filter_map(|symbol| Some(symbol.rsplit_once("_hetlink")?.0));
+        ensure!(cloned.any(|kernel| launched.contains(kernel)), "no guard both passed and failed: {launched:#?}");
+    }
+    Ok(())
+}

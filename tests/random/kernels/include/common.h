@@ -1,0 +1,69 @@
+// What every random program uses. The file that includes this defines LENGTH, ALLOCATED and ON_DEVICE.
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+using i8 = int8_t;
+using u8 = uint8_t;
+using i16 = int16_t;
+using u16 = uint16_t;
+using i32 = int32_t;
+using u32 = uint32_t;
+using i64 = int64_t;
+using u64 = uint64_t;
+using f32 = float;
+using f64 = double;
+
+static int variant, zero;
+// Whether a launch can be kept to one thread.
+static bool can_run_alone;
+static u64 hash;
+
+static void read_arguments(int count, char **arguments) {
+  variant = atoi(arguments[1]);
+  can_run_alone = atoi(arguments[2]);
+  zero = count - 3;
+}
+
+template <typename T> T hidden(T value) { return value - zero; }
+
+template <typename T> T *untraceable(T *pointer) { return (T *)(uintptr_t(pointer) ^ zero); }
+
+template <typename T> T one_of(int which, T first, T second, T third) {
+  const T table[] = {first, second, third};
+  return table[which];
+}
+
+ON_DEVICE inline i32 truncated(f64 value) { return value > -1e6 && value < 1e6 ? i32(value * 1000) : 7; }
+
+// Integers are small as often as not.
+template <typename T> __attribute__((noinline)) void fill(T *values, u64 state) {
+  for (int i = 0; i < ALLOCATED; i++) {
+    state = state * 6364136223846793005 + 1442695040888963407;
+    i64 bits = state ^ state >> 32;
+    values[i] = T(0.5) ? T(bits / 4e18) : T(state >> 40 & 1 ? bits : bits % 50);
+  }
+}
+
+template <typename T> T *filled(u64 seed) {
+  T *values = (T *)malloc(ALLOCATED * sizeof(T));
+  fill(values, seed);
+  return values;
+}
+
+// C++ leaves open which NaN an operation gives, so they all count as one.
+template <typename T> __attribute__((noinline)) void show(const T *values, int count = ALLOCATED) {
+  u64 mixed = hash;
+  for (int i = 0; i < count; i++) {
+    u64 bits = 0;
+    __builtin_memcpy(&bits, &values[i], sizeof(T));
+    mixed = (mixed ^ mixed >> 29 ^ (values[i] == values[i] ? bits : 1)) * 0x9e3779b97f4a7c15;
+  }
+  hash = mixed;
+  printf("%08x ", u32(mixed >> 32));
+}
+
+static void finish(int program) {
+  printf("from program %d\n", program);
+  hash = 0;
+}

@@ -1,0 +1,35 @@
+// A buffer has a copy in the memory of a CUDA or HIP device.
+#ifdef __HIP__
+#include "../../../programs/cuda/cuda_on_hip.h"
+#endif
+
+#define ON_DEVICE __device__
+#include "common.h"
+
+#define DEVICE_VARIABLE(type, name, value) \
+  static __device__ type name = value;     \
+  template <typename T> __global__ void set_##name(T next) { name = next; }
+#define SET_ON_DEVICE(name, ...) set_##name<<<1, 1>>>(__VA_ARGS__);
+#define WHILE_MAPPED(host)
+
+template <typename T> void upload(T *device, T *host) {
+  cudaMemcpy(device, host, ALLOCATED * sizeof(T), cudaMemcpyHostToDevice);
+}
+
+template <typename T> void download(T *host, T *device) {
+  cudaMemcpy(host, device, ALLOCATED * sizeof(T), cudaMemcpyDeviceToHost);
+}
+
+template <typename T> T *copy_on_device(T *host, bool) {
+  T *device;
+  cudaMalloc((void **)&device, ALLOCATED * sizeof(T));
+  upload(device, host);
+  return device;
+}
+
+template <typename T> void release(T *host, T *device) {
+  if (cudaGetLastError() != cudaSuccess)
+    abort();
+  cudaFree(device);
+  free(host);
+}

@@ -1,0 +1,22 @@
+// Kernels use the host's own memory and variables. Without `--hipstdpar`, this is a serial program for the host.
+#define ON_DEVICE
+#include "common.h"
+
+#define DEVICE_VARIABLE(type, name, value) static type name = value;
+#define SET_ON_DEVICE(name, ...) name = (__VA_ARGS__);
+#define WHILE_MAPPED(host)
+
+#ifndef __HIPSTDPAR__
+template <typename Body> void for_each_index(int count, Body body) {
+  for (int index = 0; index < count; index++)
+    body(index);
+}
+#endif
+
+template <typename T> T *copy_on_device(T *host, bool) { return host; }
+
+template <typename T> void upload(T *, T *) {}
+
+template <typename T> void download(T *, T *) {}
+
+template <typename T> void release(T *host, T *) { free(host); }
