@@ -14,10 +14,10 @@ pub fn define(inputs: &Inputs, keeps_order: bool, random: &mut Random) -> String
     }
 
     let mut actions: Vec<_> = (0..2 + random.below(5)).map(|_| action(inputs, random)).collect();
-    let apart = call(inputs, |buffer, random| place(buffer, 8, random), false, random);
+    let apart = call(inputs, own_place, false, random);
     actions.insert(random.below(actions.len() + 1), apart);
     text += &format!("for (; step < 3 + zero; step++) {{\n{}}}\n", actions.concat());
-    if !random.one_in(4) {
+    if !random.one_in(5) {
         text += &overlapping_call(inputs, keeps_order, random);
     }
 
@@ -47,21 +47,29 @@ fn action(inputs: &Inputs, random: &mut Random) -> String {
 
 /// Outputs may be the same in any launch, since each item keeps to its own elements. Any other overlap needs one thread.
 fn overlapping_call(inputs: &Inputs, keeps_order: bool, random: &mut Random) -> String {
-    let (first, is_alone) = (&inputs.buffers[0], keeps_order && !random.one_in(4));
-    let choose = |buffer: &Buffer, random: &mut Random| match buffer.role {
-        _ if buffer.ty != first.ty => place(buffer, 8, random),
-        Role::Output | Role::Input if is_alone => place(first, 2, random),
-        Role::Output => format!("{}_device", first.name),
-        _ => place(buffer, 8, random),
+    let (first, is_alone) = (&inputs.buffers[0], keeps_order && !random.one_in(6));
+    let choose = |buffer: &Buffer, random: &mut Random| {
+        let offset = match buffer.role {
+            _ if buffer.ty != first.ty => return own_place(buffer, random),
+            Role::Output | Role::Input if is_alone => random.pick(&[0, 0, 0, 1, 2, 3, 17, SLACK]),
+            Role::Output => 0,
+            _ => return own_place(buffer, random),
+        };
+        let (shared, own) = (format!("{}_device + {offset}", first.name), format!("{}_device", buffer.name));
+        random.pick(&[format!("untraceable({shared})"), format!("zero ? {own} : {shared}"), shared])
     };
     let condition = if is_alone { "if (can_run_alone) " } else { "" };
     format!("{condition}{{\nWHILE_MAPPED({})\n{}}}\n", first.name, call(inputs, choose, is_alone, random))
 }
 
-/// A pointer to the start of a buffer or, one time in `rarity`, a little way into it.
-fn place(buffer: &Buffer, rarity: usize, random: &mut Random) -> String {
-    let offset = if random.one_in(rarity) { random.between(1, SLACK) } else { 0 };
-    format!("{}({}_device + {offset})", random.pick(&["", "", "", "untraceable"]), buffer.name)
+/// A pointer to the start of a buffer, or a little way into it.
+fn own_place(buffer: &Buffer, random: &mut Random) -> String {
+    let (name, offset) = (&buffer.name, random.between(1, SLACK));
+    match random.below(8) {
+        0 => format!("{name}_device + {offset}"),
+        1 | 2 => format!("untraceable({name}_device + (step + variant) % 2 * {offset})"),
+        _ => format!("{name}_device"),
+    }
 }
 
 fn call(
