@@ -1,8 +1,10 @@
 //! Finds the compiler, and checks that it and the linker can load our plugin.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use super::Error;
 
@@ -38,6 +40,20 @@ pub(super) fn is_compiler_cache(program: &OsStr) -> bool {
 
 pub(super) fn check_linker(path: &Path) -> Result<(), Error> {
     mismatch(path, "lld", "LLD 22.")?.map_or(Ok(()), |found| Err(Error::WrongLinker { path: path.into(), found }))
+}
+
+/// The LLVM library that this process has loaded.
+pub(super) fn llvm_library() -> Option<PathBuf> {
+    let mapped = fs::read_to_string("/proc/self/maps").ok()?;
+    let mut paths = mapped.lines().filter_map(|line| Some(&line[line.find('/')?..]));
+    paths.find(|path| path.contains("/libLLVM")).map(PathBuf::from)
+}
+
+/// A tool's size and time, which change when it is replaced.
+pub(super) type Stamp = (u64, SystemTime);
+
+pub(super) fn stamp(path: impl AsRef<Path>) -> Option<Stamp> {
+    fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok()
 }
 
 /// What a tool says that it is, if that is not what is wanted.

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
+use crate::driver::toolchain::{llvm_library, stamp};
 use crate::llvm::MachineCode;
 
 const SIZE_VARIABLE: &str = "HETLINK_CACHE_SIZE";
@@ -103,19 +104,5 @@ fn write(folder: &Path, path: &Path, key: &blake3::Hash, code: &MachineCode) -> 
 
 /// A text that changes when this program or the LLVM library in it does.
 fn describe_tools() -> Option<String> {
-    let mapped = fs::read_to_string("/proc/self/maps").ok()?;
-    let library =
-        mapped.lines().filter_map(|line| Some(&line[line.find('/')?..])).find(|path| path.contains("/libLLVM"))?;
-    Some(format!("{:?}", [Stamp::of("/proc/self/exe".as_ref())?, Stamp::of(library.as_ref())?]))
-}
-
-/// The size and the time of a program's file, which change when another version is installed.
-#[derive(PartialEq, Eq, Debug)]
-pub(super) struct Stamp(u64, SystemTime);
-
-impl Stamp {
-    pub fn of(path: &Path) -> Option<Self> {
-        let file = fs::metadata(path).ok()?;
-        Some(Self(file.len(), file.modified().ok()?))
-    }
+    Some(format!("{:?}", [stamp("/proc/self/exe")?, stamp(llvm_library()?)?]))
 }

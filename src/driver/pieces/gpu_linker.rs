@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::cache::Stamp;
 use crate::driver::job::Job;
 use crate::driver::scratch::wait_if_interrupted;
+use crate::driver::toolchain::{Stamp, stamp};
 use crate::llvm::{self, MachineCode};
 
 /// The options that name no file that could change the code, and ask for no output but the image. The prefix
@@ -40,9 +40,9 @@ impl GpuLinker {
                 _ => return None,
             }
         }
-        let mut stamps = vec![Stamp::of(&job.program)?];
+        let mut stamps = vec![stamp(&job.program)?];
         if is_for_nvidia(job) {
-            stamps.push(Stamp::of(&Path::new(job.values("--cuda-path=").last()?).join("bin/ptxas"))?);
+            stamps.push(stamp(Path::new(job.values("--cuda-path=").last()?).join("bin/ptxas"))?);
         }
         Some(Self { program: job.program.clone(), options, stamps })
     }
