@@ -2,14 +2,14 @@
 
 LLVM_PACKAGES := clang-22 clang-tools-22 lld-22 llvm-22 llvm-22-dev libomp-22-dev liboffload-22-dev g++
 TEST_PACKAGES := llvm-22-tools libclang-rt-22-dev libamdhip64-dev rocm-device-libs shellcheck \
-	ccache cmake gcc meson ninja-build
+	ccache cmake gcc meson ninja-build sccache
 
 GPU_ARCH ?= sm_90
 
 HETLINK := $(or $(CARGO_TARGET_DIR),target)/release/hetlink
 WITH_CUDA := CUDA_PATH=$$(scripts/find-or-install-cuda) && export CUDA_PATH &&
 
-.PHONY: build demo test lint bench gpu-bundle llvm-packages test-packages
+.PHONY: build demo test lint check-install bench gpu-bundle llvm-packages test-packages
 
 build: llvm-packages
 	cargo build --release
@@ -26,6 +26,10 @@ lint: test-packages
 	cargo fmt --check
 	cargo clippy --all-targets -- -D warnings
 	shellcheck .ci/run scripts/*
+
+# Installs the last commit from git and from its package, and uses each binary with its sources gone. It takes minutes.
+check-install: llvm-packages
+	scripts/check-install
 
 # Times our OpenMP programs against stock full LTO. For example: make bench ARGS="facts --threads 2"
 bench: llvm-packages

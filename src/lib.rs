@@ -9,3 +9,7 @@ pub mod llvm;
 pub mod module;
 pub mod offload;
 pub mod passes;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct ExamplesInTheManual;

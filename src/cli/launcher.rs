@@ -1,9 +1,9 @@
 //! `hetlink [OPTIONS] COMPILER ARGS…`
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{env, fs};
 
 use anyhow::Context;
 
@@ -50,6 +50,8 @@ impl Options {
             limit: self.limit,
             save: self.save,
             profiling: self.profiling.read()?,
+            wants_report: self.explain || self.report.is_some(),
+            options: env::args_os().take(env::args_os().len() - command.len()).skip(1).collect(),
         };
         let outcome = driver::launch(compiler, arguments, &settings)?;
         if let Some(report) = outcome.report {

@@ -5,10 +5,14 @@ mod launcher;
 mod profiling;
 mod tools;
 
+use std::env;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::driver;
 
 /// Optimises OpenMP offload, CUDA and HIP programs across the boundary between host and device.
 #[derive(Parser)]
@@ -40,14 +44,36 @@ enum Action {
 
 /// Runs the command that this process was given.
 pub fn main() -> ExitCode {
-    let Arguments { launcher, action } = Arguments::parse();
-    let result = match action {
-        Action::Tool(tool) => tool.run().map(|()| ExitCode::SUCCESS),
-        Action::Help(help) => help.run(),
-        Action::Compiler(command) => launcher.run(&command),
-    };
-    result.unwrap_or_else(|error| {
+    run().unwrap_or_else(|error| {
         eprintln!("hetlink: error: {error:#}");
         ExitCode::FAILURE
     })
+}
+
+fn run() -> anyhow::Result<ExitCode> {
+    if let Some(status) = driver::stand_in_for_compiler() {
+        return Ok(status?.into());
+    }
+    let Arguments { launcher, action } = parse();
+    match action {
+        Action::Tool(tool) => tool.run().map(|()| ExitCode::SUCCESS),
+        Action::Help(help) => help.run(),
+        Action::Compiler(command) => launcher.run(&command),
+    }
+}
+
+/// Ends the process if the arguments are wrong, as the launcher's options are before a subcommand.
+fn parse() -> Arguments {
+    let arguments = Arguments::parse();
+    let first = env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
+    if first.starts_with('-') && !matches!(arguments.action, Action::Compiler(_)) {
+        let matches = Arguments::command().get_matches();
+        let name = matches.subcommand_name().unwrap_or_default();
+        let message = format!(
+            "`{first}` can stand only before a compiler; the options of `{name}` follow its name, and \
+             `hetlink {name} --help` lists them"
+        );
+        Arguments::command().error(ErrorKind::ArgumentConflict, message).exit();
+    }
+    arguments
 }

@@ -99,6 +99,11 @@ pub(super) fn record(report: &Report) -> io::Result<()> {
     write(&path, &report.transformations())
 }
 
+/// Whether a search is running this build.
+pub(super) fn is_under_way() -> bool {
+    folder().is_some()
+}
+
 fn folder() -> Option<PathBuf> {
     env::var_os(FOLDER_VARIABLE).map(PathBuf::from)
 }

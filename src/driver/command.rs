@@ -73,6 +73,8 @@ pub(super) struct Command {
     pub is_cuda_or_hip: bool,
     /// Whether a source is standard input, which the compiles for the host and for each device must all read.
     pub reads_standard_input: bool,
+    /// Whether `-x` is given.
+    pub names_language: bool,
     is_openmp: bool,
     /// Whether the user has chosen some lld, whose version is then checked.
     names_lld: bool,
@@ -92,7 +94,7 @@ impl Command {
         };
 
         let is_hip = has("--hipstdpar") || has_source("hip", ".hip");
-        let is_cuda_or_hip = is_hip || has_source("cuda", ".cu");
+        let is_cuda_or_hip = is_hip || has_source("cuda", ".cu") || has("-xcu");
         let is_openmp = (has("-fopenmp") || has("-fopenmp=libomp")) && last_starting(NAMES_A_DEVICE).is_some();
         let is_relocatable = is_on("-fgpu-rdc", "-fno-gpu-rdc").or(is_on("-fcuda-rdc", "-fno-cuda-rdc")) == Some(true);
         let links = !has("-c");
@@ -122,6 +124,7 @@ impl Command {
                 && last_starting(&["-O"]).map_or(!links || strategy == Strategy::AtCompile, |level| level == "-O0"),
             is_cuda_or_hip,
             reads_standard_input: has("-"),
+            names_language: last_starting(&["-x"]).is_some(),
             is_openmp,
             names_lld: last_starting(&["-fuse-ld="]).is_some_and(|linker| linker.contains("lld")),
         }
@@ -223,7 +226,9 @@ mod tests {
 
     #[test]
     fn files_with_no_device_link_are_optimised_alone() {
-        for command in ["a.cu", "-x cuda -c a.cpp", "-fgpu-rdc -fno-gpu-rdc a.cu", "-xhip -fgpu-rdc -c a.cpp"] {
+        for command in
+            ["a.cu", "-x cuda -c a.cpp", "-x cu -c a.cpp", "-fgpu-rdc -fno-gpu-rdc a.cu", "-xhip -fgpu-rdc -c a.cpp"]
+        {
             assert_eq!(strategy(command), Strategy::AtCompile, "{command}");
         }
     }

@@ -35,6 +35,8 @@ pub enum Error {
          as the others"
     )]
     MissingKernel(String),
+    #[error("`{0}` cannot cache hetlink from in front of it: put hetlink first, as in `hetlink {0} clang-22 …`")]
+    BehindCache(String),
     #[error("cannot run `{}`: {cause}", .program.display())]
     CannotRun { program: PathBuf, cause: io::Error },
     #[error("{}: {cause}", .file.display())]

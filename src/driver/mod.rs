@@ -8,6 +8,7 @@ mod bisect;
 mod build;
 mod command;
 mod compile;
+mod compiler_cache;
 mod doctor;
 mod error;
 mod exchange;
@@ -24,12 +25,13 @@ mod wrapper_flags;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process;
 
 pub use self::bisect::{BisectError, Bisection};
 use self::build::Build;
 use self::command::{Command, Strategy};
+pub use self::compiler_cache::stand_in_for_compiler;
 pub use self::doctor::{Finding, examine};
 pub use self::error::Error;
 pub use self::progress::Timings;
@@ -47,6 +49,10 @@ pub struct Settings {
     pub save: Option<PathBuf>,
     /// What is to be done with profiles.
     pub profiling: Profiling,
+    /// Whether the report will be read, so that a compiler cache must not answer in place of the passes.
+    pub wants_report: bool,
+    /// The options that ask this program for these settings. It is run with them when a compiler cache misses.
+    pub options: Vec<OsString>,
 }
 
 /// How a build ended.
@@ -61,13 +67,14 @@ pub struct Outcome {
 }
 
 /// Runs a compiler's command. If there is nothing for hetlink to do after it, the compiler replaces this process.
-/// The command may start with ccache, which then gets those commands and no others.
+/// The command may start with ccache or sccache, which may run this program again: see [`stand_in_for_compiler`].
 pub fn launch(compiler: &OsString, arguments: &[OsString], settings: &Settings) -> Result<Outcome, Error> {
+    compiler_cache::check_order()?;
     let (cache, compiler, arguments) = match arguments.split_first() {
         Some((behind, rest))
-            if toolchain::is_compiler_cache(compiler) && !behind.as_encoded_bytes().starts_with(b"-") =>
+            if toolchain::is_compiler_cache(compiler.as_ref()) && !behind.as_encoded_bytes().starts_with(b"-") =>
         {
-            (Some(compiler), behind, rest)
+            (Some(Path::new(compiler)), behind, rest)
         }
         _ => (None, compiler, arguments),
     };
@@ -76,14 +83,22 @@ pub fn launch(compiler: &OsString, arguments: &[OsString], settings: &Settings) 
     if command.strategy == Strategy::Stdpar && settings.disabled.contains(&Pass::Stdpar) {
         command.strategy = Strategy::Untouched;
     }
-    let arguments = command.with_our_flags(arguments);
     if command.strategy != Strategy::Untouched {
         compiler.check_version()?;
     }
+    if let Some(cache) = cache.or(compiler.cache.as_deref())
+        && let Some(mut cached) = compiler_cache::cached(cache, &compiler, &command, arguments, settings)
+    {
+        return Err(hand_over_to(&mut cached));
+    }
+    let arguments = command.with_our_flags(arguments);
     if command.is_left_to_the_compiler() {
-        let program = cache.map_or(compiler.path.as_os_str(), OsString::as_os_str);
-        let cause = process::Command::new(program).args(cache.and(Some(&compiler.path))).args(arguments).exec();
-        return Err(Error::CannotRun { program: program.into(), cause });
+        return Err(hand_over_to(process::Command::new(&compiler.path).args(arguments)));
     }
     Build::new(&compiler, &command, settings)?.run(&arguments)
+}
+
+/// Replaces this process with a command. It returns only if that cannot be done.
+fn hand_over_to(command: &mut process::Command) -> Error {
+    Error::CannotRun { cause: command.exec(), program: command.get_program().into() }
 }

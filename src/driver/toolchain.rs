@@ -13,6 +13,8 @@ const OWN_TOOLS: &str = env!("HETLINK_LLVM_BIN");
 
 pub(super) struct Compiler {
     pub path: PathBuf,
+    /// The compiler cache that the user's name for it was a link to, as those in `/usr/lib/ccache` are.
+    pub cache: Option<PathBuf>,
 }
 
 impl Compiler {
@@ -20,7 +22,12 @@ impl Compiler {
         if Path::new(name).file_stem().is_some_and(|stem| stem == "nvcc") {
             return Err(Error::Nvcc(name.into()));
         }
-        which::which(name).map(|path| Self { path }).map_err(|_| Error::NoCompiler(name.into()))
+        let missing = || Error::NoCompiler(name.into());
+        let found = which::which(name).map_err(|_| missing())?;
+        let Some(cache) = cache_behind(&found) else { return Ok(Self { path: found, cache: None }) };
+        let mut namesakes = which::which_all(found.file_name().unwrap_or_default()).into_iter().flatten();
+        let path = namesakes.find(|path| cache_behind(path).is_none()).ok_or_else(missing)?;
+        Ok(Self { path, cache: Some(cache) })
     }
 
     /// What the compiler calls itself in its messages.
@@ -34,8 +41,12 @@ impl Compiler {
     }
 }
 
-pub(super) fn is_compiler_cache(program: &OsStr) -> bool {
-    Path::new(program).file_name().is_some_and(|name| name == "ccache" || name == "sccache")
+pub(super) fn is_compiler_cache(program: &Path) -> bool {
+    program.file_name().is_some_and(|name| name == "ccache" || name == "sccache")
+}
+
+fn cache_behind(link: &Path) -> Option<PathBuf> {
+    link.canonicalize().ok().filter(|target| is_compiler_cache(target) && !is_compiler_cache(link))
 }
 
 pub(super) fn check_linker(path: &Path) -> Result<(), Error> {

@@ -1,4 +1,4 @@
-//! hetlink in real builds: build systems, unusual links, large links, and the tools for when something is wrong.
+//! hetlink in real builds: build systems, caches, unusual links, large links, and the tools for when something is wrong.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -6,6 +6,7 @@ mod support;
 #[path = "../launcher/project.rs"]
 mod project;
 
+mod caches;
 mod generated;
 mod gpu_links;
 mod help;

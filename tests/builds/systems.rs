@@ -1,89 +1,54 @@
-//! The program, with its kernel in a static library, under each build system and behind ccache.
-
-use std::path::Path;
-use std::process::Command;
-use std::{env, fs};
+//! What build systems ask of a compiler, beyond the manual's examples, which the `docs` tests run.
 
 use anyhow::Result;
 
-use crate::project::{Project, assert_says, with_project};
-use crate::support::{Run, hetlink, llvm_tool};
-
-const FLAGS: &str = "-fopenmp -fopenmp-targets=x86_64-pc-linux-gnu";
-
-/// Runs a shell command that finds `hetlink` and LLVM 22 on its path.
-fn shell(project: &Project, line: &str) -> Result<String> {
-    let (launcher, inherited) = (hetlink(), env::var_os("PATH").unwrap_or_default());
-    let ours = [Path::new(launcher.get_program()).with_file_name(""), llvm_tool("")];
-    let mut shell = Command::new("sh");
-    shell.args(["-ec", line]).current_dir(&project.folder).env_remove("MAKEFLAGS");
-    shell.env("PATH", env::join_paths(ours.into_iter().chain(env::split_paths(&inherited)))?);
-    shell.env("HETLINK_CACHE_SIZE", "0").env("CCACHE_DIR", project.folder.join("ccache")).env("FLAGS", FLAGS).succeed()
-}
+use crate::project::{assert_says, with_project};
+use crate::support::{Run, checkout_path, copy_sources};
 
 #[test]
-fn make_builds_with_hetlink_in_the_compilers_name() -> Result<()> {
+fn cmake_gets_true_answers_to_its_checks() -> Result<()> {
     with_project(|project| {
-        project.write("Makefile", "main: main.o libfilter.a\nlibfilter.a: filter.o\n\t$(AR) rcs $@ $^\n")?;
-        shell(project, r#"make -j2 CC="hetlink clang" AR=llvm-ar CFLAGS="-O2 $FLAGS" LDFLAGS="$FLAGS""#)?;
-        assert!(project.runs_a_clone("main")?);
-        Ok(())
-    })
-}
-
-#[test]
-fn cmake_checks_the_compiler_and_builds_with_its_launcher_variables() -> Result<()> {
-    with_project(|project| {
-        project.write(
-            "CMakeLists.txt",
-            "cmake_minimum_required(VERSION 3.21)\nproject(filter C)
-             include(CheckSymbolExists)
+        let checks = "include(CheckSymbolExists)
              check_symbol_exists(puts stdio.h HAS_PUTS)
              check_symbol_exists(no_such_function stdio.h HAS_OTHER)
-             if(NOT HAS_PUTS OR HAS_OTHER)\nmessage(FATAL_ERROR \"a check went wrong\")\nendif()
-             add_library(filter STATIC filter.c)\nadd_executable(main main.c)\ntarget_link_libraries(main filter)\n",
-        )?;
-        shell(
-            project,
-            r#"export CMAKE_C_COMPILER_LAUNCHER=hetlink CMAKE_C_LINKER_LAUNCHER=hetlink
-               cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS="$FLAGS"
-               cmake --build build"#,
-        )?;
+             if(NOT HAS_PUTS OR HAS_OTHER)\nmessage(FATAL_ERROR \"a check went wrong\")\nendif()\n";
+        project.write("CMakeLists.txt", project.read("CMakeLists.txt")? + checks)?;
+        let build = r#"export CMAKE_C_COMPILER_LAUNCHER="hetlink;ccache" CMAKE_C_LINKER_LAUNCHER=hetlink
+            CC=clang CFLAGS=$OPENMP cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release
+            cmake --build build"#;
+        project.shell(build)?.succeed()?;
         assert!(project.runs_a_clone("build/main")?);
         Ok(())
     })
 }
 
 #[test]
-fn meson_builds_with_hetlink_in_the_compilers_name() -> Result<()> {
+fn meson_gets_true_answers_to_its_checks() -> Result<()> {
     with_project(|project| {
-        project.write(
-            "meson.build",
-            "project('filter', 'c')\nassert(meson.get_compiler('c').has_function('puts'))
-             executable('main', 'main.c', link_with: static_library('filter', 'filter.c'))\n",
-        )?;
-        shell(
-            project,
-            r#"CC="hetlink clang" CC_LD=lld CFLAGS="$FLAGS" LDFLAGS="$FLAGS" meson setup --buildtype=release build
-               meson compile -C build"#,
-        )?;
+        let checks = "c = meson.get_compiler('c')\nassert(c.has_function('puts') and not c.has_function('no_such'))\n";
+        project.write("meson.build", project.read("meson.build")? + checks)?;
+        let build = r#"export CC="hetlink ccache clang" CC_LD=lld CFLAGS=$OPENMP LDFLAGS=$OPENMP
+            meson setup --buildtype=release build
+            meson compile -C build"#;
+        project.shell(build)?.succeed()?;
         assert!(project.runs_a_clone("build/main")?);
         Ok(())
     })
 }
 
 #[test]
-fn ccache_keeps_our_objects_apart_from_stock_ones() -> Result<()> {
+fn cmake_builds_cuda_with_a_device_link_and_follows_its_headers() -> Result<()> {
     with_project(|project| {
-        let compile = "hetlink ccache clang -O2 $FLAGS -c filter.c";
-        shell(project, &format!("touch -d yesterday filter.c; ccache clang -O2 $FLAGS -c filter.c; {compile}"))?;
-        fs::remove_file(project.folder.join("filter.o"))?;
-        assert_says(
-            &shell(project, &format!("{compile}; ccache --print-stats"))?,
-            &["cache_miss\t2", "direct_cache_hit\t1"],
-        );
-        shell(project, "hetlink ccache clang -O2 $FLAGS main.c filter.o")?;
-        assert!(project.runs_a_clone("a.out")?);
+        copy_sources(&checkout_path("examples/gpu"), &project.folder)?;
+        let build = r#"export CMAKE_CUDA_COMPILER_LAUNCHER="hetlink;ccache" CUDACXX=clang++ CUDAFLAGS=$CUDA CUDAARCHS=90
+            cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DDEVICE_LINK=ON
+            cmake --build build"#;
+        project.shell(build)?.succeed()?;
+        assert_says(&project.read("build/main")?, &["_Z15sum_rows_kernelPfPKfi_hetlink"]);
+
+        assert_says(&project.shell("cmake --build build")?.succeed()?, &["no work to do"]);
+        let rebuild = "ccache --zero-stats; touch sums.h; cmake --build build; ccache --print-stats";
+        assert_says(&project.shell(rebuild)?.succeed()?, &["main.cu.o", "sums.cu.o", "\ncache_miss\t0"]);
         Ok(())
     })
 }

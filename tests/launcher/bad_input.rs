@@ -77,3 +77,16 @@ fn an_unknown_pass_lists_the_known_ones() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn a_launcher_option_before_a_subcommand_is_refused() -> Result<()> {
+    with_project(|project| {
+        for (words, option, subcommand) in [
+            ("--explain opt in.ll -o out.ll", "`--explain`", "`hetlink opt --help`"),
+            ("--disable noalias doctor", "`--disable`", "`hetlink doctor --help`"),
+        ] {
+            assert_says(&project.complaint(&mut project.hetlink(words), 2)?, &[option, subcommand]);
+        }
+        Ok(())
+    })
+}

@@ -3,10 +3,7 @@
 use anyhow::Result;
 
 use crate::project::{assert_says, with_project};
-use crate::support::{Run, cuda_path};
-
-/// Where Debian's `rocm-device-libs` puts them.
-const DEVICE_LIBRARIES: &str = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
+use crate::support::{HIP_FLAGS, Run, cuda_path};
 
 #[test]
 fn a_bare_openmp_kernel_is_specialised_for_both_vendors_at_once() -> Result<()> {
@@ -73,9 +70,7 @@ fn facts_reach_the_parallel_region_of_an_openmp_kernel_on_a_gpu() -> Result<()> 
 fn hip_builds_against_the_real_headers_and_runtime() -> Result<()> {
     with_project(|project| {
         for flags in ["", "-fgpu-rdc", "-fgpu-rdc --offload-new-driver", "--offload-new-driver"] {
-            let words = format!(
-                "--explain clang++ -O3 --offload-arch=gfx90a --rocm-path=/usr --rocm-device-lib-path={DEVICE_LIBRARIES} -mcode-object-version=5 -D__AMDGCN_WAVEFRONT_SIZE=64 -w {flags} sums.hip"
-            );
+            let words = format!("--explain clang++ -O3 --offload-arch=gfx90a {HIP_FLAGS} {flags} sums.hip");
             let text = project.explanation(&mut project.hetlink(&words))?;
             assert_says(&text, &["do not overlap: proved", "is 256: proved", "`blockDim.x` is 64"]);
             assert_says(&project.read("a.out")?, &["_Z8sum_rowsPfPKfi_hetlink"]);

@@ -7,7 +7,10 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::support::{Run, hetlink, in_scratch_folder, llvm_library_folder, llvm_tool, tests_path};
+use crate::support::{
+    HIP_FLAGS, Run, checkout_path, copy_sources, cuda_path, hetlink, in_scratch_folder, llvm_library_folder, llvm_tool,
+    shell, tests_path,
+};
 
 const ANSWER: &str = "3 300\n";
 
@@ -15,17 +18,14 @@ pub struct Project {
     pub folder: PathBuf,
 }
 
-/// Runs a test on a copy of `inputs/`, in a folder whose name has a space and an accent. No temporary file may remain.
+/// Runs a test on a copy of `examples/filter/` and `inputs/`, in a folder whose name has a space and an accent.
+/// No temporary file may remain.
 pub fn with_project(test: impl FnOnce(&Project) -> Result<()>) -> Result<()> {
     in_scratch_folder(|scratch| {
         let project = Project { folder: scratch.join("my café") };
         fs::create_dir_all(project.temporaries())?;
-        for input in tests_path("launcher/inputs").read_dir()? {
-            fs::copy(
-                input.as_ref().map_err(|error| anyhow::anyhow!("{error}"))?.path(),
-                project.folder.join(input?.file_name()),
-            )?;
-        }
+        copy_sources(&checkout_path("examples/filter"), &project.folder)?;
+        copy_sources(&tests_path("launcher/inputs"), &project.folder)?;
         test(&project)?;
         ensure!(project.temporaries().read_dir()?.next().is_none(), "a temporary file is left");
         Ok(())
@@ -61,6 +61,16 @@ impl Project {
         let mut command = Command::new(llvm_tool("clang"));
         command.current_dir(&self.folder).args(self.openmp(words).get_args());
         command
+    }
+
+    /// A shell with LLVM 22 on its path, the flags for `$OPENMP`, `$CUDA` and `$HIP`, and a folder for ccache.
+    pub fn shell(&self, script: &str) -> Result<Command> {
+        let mut shell = shell(script, &[llvm_tool("")])?;
+        shell.current_dir(&self.folder).env("CCACHE_DIR", self.folder.join("ccache"));
+        shell.env("OPENMP", "-fopenmp -fopenmp-targets=x86_64-pc-linux-gnu");
+        shell.env("CUDA", format!("--offload-arch=sm_90 --cuda-path={} -w", cuda_path()?.display()));
+        shell.env("HIP", format!("--offload-arch=gfx90a {HIP_FLAGS}"));
+        Ok(shell)
     }
 
     /// Runs a build that has `--explain`, and returns the explanation.

@@ -11,14 +11,16 @@ use crate::project::with_project;
 
 #[test]
 fn an_interrupted_link_leaves_nothing_behind() -> Result<()> {
-    for signal in [Signal::TERM, Signal::HUP] {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
         with_project(|project| {
             // A linker that says when it has started, and then hangs.
             project.write_script(
                 "slow-lld",
                 r#"[ "$1" = --version ] && { echo 'LLD 22.1'; exit; }; echo $$ > new; mv new started; exec sleep 120"#,
             )?;
-            let mut build = project.openmp("clang -O2 --ld-path=./slow-lld main.c filter.c").spawn()?;
+            // A background job inherits some signals as ignored, and hetlink would leave them so.
+            let link = "exec env --default-signal hetlink clang -O2 $OPENMP --ld-path=./slow-lld main.c filter.c";
+            let mut build = project.shell(link)?.env("TMPDIR", project.temporaries()).spawn()?;
             while !project.has("started") {
                 ensure!(build.try_wait()?.is_none(), "the build ended before it linked");
                 sleep(Duration::from_millis(10));

@@ -3,7 +3,7 @@
 #![allow(dead_code, reason = "each test target uses only a part of this module")]
 
 use std::env;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -20,6 +20,12 @@ const TIME_LIMIT: Duration = Duration::from_secs(300);
 pub const POISONED_MEMORY: [(&str, &str); 2] =
     [("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0"), ("MALLOC_PERTURB_", "165")];
 
+/// What clang needs to build HIP against Debian's ROCm.
+pub const HIP_FLAGS: &str = "--rocm-path=/usr --rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode \
+                             -mcode-object-version=5 -D__AMDGCN_WAVEFRONT_SIZE=64 -w";
+
+const SOURCE_ENDINGS: &[&str] = &[".c", ".cpp", ".cu", ".h", ".hip", ".ll", ".txt", "Makefile", "meson.build"];
+
 static LLVM_PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
     let prefix = Command::new("llvm-config-22").arg("--prefix").succeed();
     prefix.expect("LLVM 22 is needed; `make test` installs it").trim().into()
@@ -30,6 +36,16 @@ pub fn hetlink() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hetlink"));
     command.env("HETLINK_CACHE_SIZE", "0");
     command
+}
+
+/// A shell that runs `script`, stops at the first failure, and looks first for `hetlink` and then in `folders`.
+pub fn shell(script: &str, folders: &[PathBuf]) -> Result<Command> {
+    let ours = [Path::new(env!("CARGO_BIN_EXE_hetlink")).with_file_name("")].into_iter().chain(folders.to_vec());
+    let path = env::join_paths(ours.chain(env::split_paths(&env::var_os("PATH").unwrap_or_default())))?;
+    let mut shell = Command::new("bash");
+    shell.args(["-e", "-o", "pipefail", "-c", script]).env("PATH", path);
+    shell.env("HETLINK_CACHE_SIZE", "0").env_remove("MAKEFLAGS");
+    Ok(shell)
 }
 
 /// The path of one of LLVM 22's tools, such as `clang`.
@@ -48,9 +64,26 @@ pub fn cuda_path() -> Result<PathBuf> {
     path.context("CUDA_PATH is not set: point it at a CUDA toolkit, or run `make test`, which installs one")
 }
 
+/// A path in the checkout.
+pub fn checkout_path(relative: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
 /// A path under the `tests` folder.
 pub fn tests_path(relative: impl AsRef<Path>) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(relative)
+    checkout_path("tests").join(relative)
+}
+
+/// Copies the sources in one folder to another, without whatever has been built beside them.
+pub fn copy_sources(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for file in from.read_dir()? {
+        let name = file?.file_name();
+        if SOURCE_ENDINGS.iter().any(|ending| name.to_string_lossy().ends_with(ending)) {
+            fs::copy(from.join(&name), to.join(&name))?;
+        }
+    }
+    Ok(())
 }
 
 /// The flags that compile C++ with `--hipstdpar`, against our stand-in for rocThrust.

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.21)
+set(GPU_LANGUAGE CUDA CACHE STRING "CUDA or HIP")
+option(DEVICE_LINK "Link CUDA device code across files" OFF)
+project(sums ${GPU_LANGUAGE})
+
+if(DEVICE_LINK)
+  add_compile_options(-fgpu-rdc)
+  add_link_options(-fgpu-rdc --cuda-path=${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT})
+  set_property(GLOBAL PROPERTY RULE_LAUNCH_LINK hetlink)
+endif()
+
+set_source_files_properties(main.cu sums.cu PROPERTIES LANGUAGE ${GPU_LANGUAGE})
+add_library(sums STATIC sums.cu)
+add_executable(main main.cu)
+target_link_libraries(main sums)
