@@ -31,12 +31,15 @@ impl Report {
     /// Moves a command's report into this one. A command that optimises nothing may write none.
     pub fn absorb(&mut self, file: &Path) -> Result<()> {
         if file.exists() {
-            let other: Self = serde_json::from_slice(&fs::read(file)?).context("the report is malformed")?;
-            self.kernels.extend(other.kernels);
-            self.remarks.extend(other.remarks);
+            self.append(serde_json::from_slice(&fs::read(file)?).context("the report is malformed")?);
             fs::remove_file(file)?;
         }
         Ok(())
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.kernels.extend(other.kernels);
+        self.remarks.extend(other.remarks);
     }
 
     pub fn check(&self, checks: &[RemarkCheck]) -> Result<()> {

@@ -23,7 +23,7 @@ pub struct Evidence {
     pub bytes_copied_by_stock: u64,
 }
 
-pub fn with_stock(suite: Suite, seed: u64, folder: &Path) -> Result<Evidence> {
+pub fn with_stock(suite: Suite, seed: u64, folder: &Path, evidence: &mut Evidence) -> Result<()> {
     let case = suite.write(seed, folder)?;
     let build = |compiler, name| -> Result<(PathBuf, Report)> {
         fs::create_dir(folder.join(name))?;
@@ -31,7 +31,7 @@ pub fn with_stock(suite: Suite, seed: u64, folder: &Path) -> Result<Evidence> {
     };
     let ((stock, _), (ours, report)) = (build(Compiler::Stock, "stock")?, build(Compiler::Hetlink, "hetlink")?);
 
-    let mut evidence = Evidence { report, ..Evidence::default() };
+    evidence.report.append(report);
     for start in suite.starts() {
         let ((expected, stock_log), (output, log)) = (run(&stock, start)?, run(&ours, start)?);
         let difference = expected.lines().zip(output.lines()).find(|(one, other)| one != other);
@@ -41,7 +41,7 @@ pub fn with_stock(suite: Suite, seed: u64, folder: &Path) -> Result<Evidence> {
         evidence.bytes_copied += bytes_copied(&log);
         evidence.bytes_copied_by_stock += bytes_copied(&stock_log);
     }
-    Ok(evidence)
+    Ok(())
 }
 
 /// Returns a program's output, and the log of its launches and copies.

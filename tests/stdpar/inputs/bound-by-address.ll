@@ -34,7 +34,7 @@ define device 2 ptx_kernel void @k() {
 ; CHECK: @only_here = weak_odr global [2 x i8] c"\02\01", align 2
 ; CHECK: @elsewhere = extern_weak global
 ; CHECK: @llvm.global_ctors = {{.*}} i32 102, ptr @.hetlink.start
-; CHECK: @.offloading.entry.[[SLOTS:__hetlink_[0-9a-f]+_slots]] = {{.*}} i16 2, i32 0, {{.*}} i64 32,
+; CHECK: @.hetlink.entry.[[SLOTS:__hetlink_[0-9a-f]+_slots]] = {{.*}} i16 2, i32 0, {{.*}} i64 32,
 ; CHECK: [ptr @_ZL1c, ptr @_ZL1c.1, ptr @only_here, ptr @elsewhere]
 ; CHECK: call void @__hetlink_stdpar_cuda_bind()
 ; CHECK-NEXT: call i32 @cudaLaunchKernel

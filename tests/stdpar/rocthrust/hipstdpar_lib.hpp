@@ -1,6 +1,8 @@
 // Stands in for rocThrust's header, which clang includes in every file under --hipstdpar: its table, and one algorithm.
 #pragma once
 
+#include <stdlib.h>
+
 #include "../../programs/cuda/cuda_on_hip.h"
 
 struct SymbolEntry {
