@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolSection};
 
 use crate::large_links::compiled;
-use crate::project::{Project, assert_says, with_project};
+use crate::project::{Project, with_project};
 use crate::support::{Run, cuda_path, llvm_tool};
 
 /// Every kernel of `kernels.cu` has this in its name.
@@ -62,8 +62,9 @@ fn check(vendor: &Vendor) -> Result<()> {
             project.explanation(command.args(&vendor.flags))
         };
         let compile = |file: usize, divisor: usize| {
-            project.write(&format!("{file}.cu"), project.read("kernels.cu")?)?;
-            run(&format!("-c -DFILE={file} -DDIVISOR={divisor} -x {} {file}.cu", vendor.language), "0")
+            let source = format!("#define FILE {file}\n#define DIVISOR {divisor}\n#include \"kernels.cu\"\n");
+            project.write(&format!("{file}.cu"), source)?;
+            run(&format!("-c -x {} {file}.cu", vendor.language), "0")
         };
         let link = |output: &str, megabytes| {
             run(&format!("0.o 1.o -Wl,--unresolved-symbols=ignore-all -o {output}"), megabytes)
@@ -80,7 +81,7 @@ fn check(vendor: &Vendor) -> Result<()> {
         assert_eq!(describe_kernels(project, vendor, "warm")?, whole);
 
         compile(0, 9)?;
-        assert_says(&link("edited", "1")?, &[&format!("({} of", 2 + host_pieces / 2)]);
+        assert_eq!(compiled(&link("edited", "1")?), 2, "one for the host, and one for the device");
         Ok(())
     })
 }

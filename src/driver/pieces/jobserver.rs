@@ -19,21 +19,27 @@ struct Jobserver(File);
 /// Leave to use one more core, until it is dropped.
 struct Token<'a>(&'a Jobserver, [u8; 1]);
 
-/// Maps `work` over `items`, keeping the order.
-pub(super) fn in_parallel<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+/// Maps `work` over `items`, keeping the order. The largest start first, so that the cores finish together.
+pub(super) fn in_parallel<I: Sync, T: Send>(
+    items: &[I],
+    size: fn(&I) -> usize,
+    work: impl Fn(&I) -> T + Sync,
+) -> Vec<T> {
     let jobserver = env::var("MAKEFLAGS").ok().and_then(|flags| Jobserver::named_in(&flags));
-    let queue = Mutex::new(items.iter().enumerate());
+    let mut queue = Vec::from_iter(items.iter().enumerate());
+    queue.sort_by_key(|(_, item)| size(item));
+    let queue = Mutex::new(queue);
     let waiting = || queue.lock().expect("taking an item cannot panic");
     let worker = |number: usize| {
         let mut done = Vec::new();
-        while waiting().len() > 0 {
+        while !waiting().is_empty() {
             // The first worker uses the core that make gave to this command.
             let token = jobserver.as_ref().filter(|_| number > 0).map(Jobserver::take);
             if let Some(None) = token {
                 thread::sleep(RETRY);
                 continue;
             }
-            let next = waiting().next();
+            let next = waiting().pop();
             done.extend(next.map(|(index, item)| (index, work(item))));
         }
         done

@@ -76,7 +76,8 @@ fn compile_all(pieces: &[&Piece<'_>], scratch: &Path, progress: &Progress) -> Ve
     }
     progress.begin("compiling kernels");
     let cache = Cache::from_environment();
-    let compiled = jobserver::in_parallel(pieces, |piece| {
+    let size = |piece: &&Piece<'_>| piece.bitcode.len();
+    let compiled = jobserver::in_parallel(pieces, size, |piece| {
         let (code, was_cached) = cache.fetch_or_generate(&piece.recipe(), piece.bitcode, || piece.generate(scratch))?;
         progress.count_piece(pieces.len(), was_cached);
         Some(code)

@@ -22,6 +22,14 @@ pub(super) struct Needs<'m> {
     pub roots: Vec<Function<'m>>,
 }
 
+impl Needs<'_> {
+    /// How many instructions there are to compile.
+    pub fn size(&self) -> usize {
+        let copied = self.copied.iter().filter_map(|symbol| symbol.as_function());
+        copied.chain([self.body]).map(|function| function.instructions().count()).sum()
+    }
+}
+
 /// How a piece gets a symbol.
 enum Access<'m> {
     /// By its name, as other objects already may.

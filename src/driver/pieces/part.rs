@@ -57,7 +57,6 @@ impl<'a> Part<'a> {
         Self { generator, split, module, whole_and_rest }
     }
 
-    /// The rest comes first, since it may be the largest.
     pub fn pieces(&self) -> Vec<Piece<'_>> {
         let Some(generator) = &self.generator else { return Vec::new() };
         let rest = self.whole_and_rest.iter().map(|[_, bitcode]| Piece { generator, bitcode, is_rest: true });

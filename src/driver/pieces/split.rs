@@ -10,9 +10,10 @@ use super::roots;
 use crate::llvm::{Global, Linkage, Module};
 use crate::offload::Target;
 
-/// Fewer roots than this are compiled too quickly on a CPU to gain.
-const MIN_CPU_ROOTS: usize = 16;
-const ROOTS_IN_A_PIECE: usize = 16;
+/// A piece takes roots until it has this many instructions. A CPU's module with fewer in all is not worth splitting.
+const CPU_PIECE_SIZE: usize = 2_000;
+/// The same on a GPU, where each piece costs the start of a linker.
+const GPU_PIECE_SIZE: usize = 4_000;
 /// Keeps a symbol that was private from meeting one of the same name in another object.
 const SHARED_SUFFIX: &str = ".shared";
 
@@ -27,8 +28,8 @@ pub(super) struct Split {
 impl Split {
     /// Copies roots out. The module stays whole, though some of its private symbols become hidden ones.
     pub fn of(module: &Module) -> Self {
-        let movable = movable_roots(module);
-        if movable.len() < MIN_CPU_ROOTS && !Target::of(module).is_gpu() {
+        let (movable, is_gpu) = (movable_roots(module), Target::of(module).is_gpu());
+        if !is_gpu && movable.iter().map(Needs::size).sum::<usize>() < CPU_PIECE_SIZE {
             return Self::default();
         }
         let mut by_file = BTreeMap::<_, Vec<_>>::new();
@@ -40,7 +41,8 @@ impl Split {
             let symbols = roots.iter().flat_map(|root| root.shared.iter().copied().chain([*root.body]));
             share(symbols.filter(|&symbol| named.insert(symbol)), file);
         }
-        let groups = by_file.values().flat_map(|roots| roots.chunks(ROOTS_IN_A_PIECE));
+        let size = if is_gpu { GPU_PIECE_SIZE } else { CPU_PIECE_SIZE };
+        let groups = by_file.values().flat_map(|roots| grouped(roots, size));
         Self {
             pieces: groups.map(|group| copy_out(module, group, &named)).collect(),
             roots: movable.iter().map(|root| root.body.name()).collect(),
@@ -71,6 +73,17 @@ fn movable_roots(module: &Module) -> Vec<Needs<'_>> {
             return movable;
         }
     }
+}
+
+/// Cuts a file's roots into runs of about `size` instructions.
+fn grouped<'a, 'm>(roots: &'a [&'a Needs<'m>], size: usize) -> impl Iterator<Item = &'a [&'a Needs<'m>]> {
+    let mut total = 0;
+    roots.split_inclusive(move |root| {
+        total += root.size();
+        let is_full = total >= size;
+        total = if is_full { 0 } else { total };
+        is_full
+    })
 }
 
 /// Lets the pieces name the private ones among the symbols that a file needs.

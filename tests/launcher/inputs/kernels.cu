@@ -27,11 +27,18 @@ template <int> __global__ void with_call(int *out) { out[THREAD] = in_first_file
 template <int> __global__ void with_pointer(int *out) { out[THREAD] = chosen(out[THREAD]); }
 template <int> __global__ void with_divisor(int *out, int divisor) { out[THREAD] /= divisor; }
 
+// Enough launches for the host to be split too.
+template <int File, int Count> __attribute__((noinline)) void launch_again(int *out) {
+  with_table<File><<<Count, 64>>>(out);
+  if constexpr (Count > 1)
+    launch_again<File, Count - 1>(out);
+}
+
 template <int File> void launch_all(int *out) {
   through_shared<File><<<1, 64>>>(out);
   through_dynamic_shared<File><<<1, 64, 256>>>(out);
   with_variables<File><<<1, 64>>>(out);
-  with_table<File><<<1, 64>>>(out);
+  launch_again<File, 32>(out);
   with_call<File><<<1, 64>>>(out);
   with_pointer<File><<<1, 64>>>(out);
   with_divisor<File><<<1, 64>>>(out, DIVISOR);

@@ -1,6 +1,7 @@
 // Parallel regions that use each kind of thing that a module can hold. Each count is 8 if none was wrongly copied.
 #include <cstdio>
 #include <stdexcept>
+#include <utility>
 
 int exported;
 static int hidden;
@@ -19,6 +20,8 @@ template <int> [[gnu::noinline]] int on_device() {
   for (int i = 0; i < 8; i++) total++;
   return total;
 }
+// Enough regions for each side to be split.
+template <int... Numbers> int all_on_device(std::integer_sequence<int, Numbers...>) { return (on_device<Numbers>() & ...); }
 
 #define COUNT(...) {                                                  \
     int total = 0;                                                    \
@@ -40,7 +43,6 @@ int main() {
   COUNT(__atomic_fetch_add(&exported, 1, __ATOMIC_RELAXED); total++)
   COUNT(__atomic_fetch_add(&hidden, 1, __ATOMIC_RELAXED); total++)
   COUNT(_Pragma("omp critical") locked++; total++)
-  int offloaded = on_device<0>() & on_device<1>() & on_device<2>() & on_device<3>() & on_device<4>() & on_device<5>() &
-                  on_device<6>() & on_device<7>();
+  int offloaded = all_on_device(std::make_integer_sequence<int, 32>());
   std::printf("%d %d %d\n", exported & hidden, locked, offloaded);
 }
