@@ -29,6 +29,11 @@ const char *hetlinkUnitName(Function *F, size_t *Size) {
   return *Size = Name.size(), Name.data();
 }
 
+bool hetlinkOnlyTracksLines(Function *F) {
+  DISubprogram *Scope = F->getSubprogram();
+  return Scope && Scope->getUnit() && Scope->getUnit()->getEmissionKind() == DICompileUnit::NoDebug;
+}
+
 void hetlinkSetInitialiser(GlobalVariable *V, Constant *C) { V->replaceInitializer(C); }
 
 void hetlinkDropBody(Function *F) { F->dropAllReferences(); }

@@ -15,6 +15,7 @@ use super::toolchain::Compiler;
 use super::{Error, Outcome, Settings, Timings, bisect, compile, link, stdpar};
 use crate::llvm::{self, Module};
 use crate::module::HeterogeneousModule;
+use crate::offload;
 use crate::passes::{self, Options, Remark, Report, Transformation};
 
 const STANDARD_INPUT: &str = "standard-input";
@@ -143,8 +144,12 @@ impl<'a> Build<'a> {
     pub fn optimise(&mut self, host: &[u8], devices: &[&[u8]], options: Options) -> Option<HeterogeneousModule> {
         let (disabled, profiling) = (self.settings.disabled.clone(), self.settings.profiling.clone());
         let options = Options { disabled, profiling, ..options };
+        let run = |module: &mut HeterogeneousModule, options: &Options| {
+            offload::drop_tracked_locations(&module.host);
+            passes::optimise(module, options)
+        };
         self.within_limits(host, devices, options)
-            .and_then(|options| self.run_on(host, devices, &options, |module| passes::optimise(module, &options)))
+            .and_then(|options| self.run_on(host, devices, &options, |module| run(module, &options)))
             .inspect_err(|error| eprintln!("hetlink: warning: building without hetlink's passes: {error}"))
             .ok()
     }

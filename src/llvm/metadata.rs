@@ -133,6 +133,11 @@ impl<'m> Function<'m> {
         let mut length = 0;
         unsafe { copy_text(super::native::hetlinkUnitName(self.raw, &mut length), length) }
     }
+
+    /// Whether it has source lines for remarks, but was not compiled for debugging.
+    pub fn only_tracks_lines(self) -> bool {
+        unsafe { super::native::hetlinkOnlyTracksLines(self.raw) }
+    }
 }
 
 /// A line of the user's source.

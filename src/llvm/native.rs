@@ -13,6 +13,7 @@ unsafe extern "C" {
     pub fn hetlinkEraseNamedMetadata(node: LLVMNamedMDNodeRef);
     pub fn hetlinkIsInterposable(global: LLVMValueRef) -> bool;
     pub fn hetlinkUnitName(function: LLVMValueRef, size: *mut usize) -> *const c_char;
+    pub fn hetlinkOnlyTracksLines(function: LLVMValueRef) -> bool;
     pub fn hetlinkSetInitialiser(variable: LLVMValueRef, constant: LLVMValueRef);
     pub fn hetlinkDropBody(function: LLVMValueRef);
     pub fn hetlinkDetachInstruction(instruction: LLVMValueRef);

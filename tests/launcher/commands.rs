@@ -72,6 +72,9 @@ fn debug_information_is_there_only_if_asked_for() -> Result<()> {
             let sections =
                 Command::new(llvm_tool("llvm-readelf")).arg("-S").arg(project.folder.join("a.out")).succeed()?;
             assert_eq!(sections.contains(".debug_info"), is_wanted);
+            let log = project.program("a.out").env("LIBOMPTARGET_INFO", "1").finish()?.stderr;
+            let place = if is_wanted { "filter.c:2:1" } else { "unknown:0:0" };
+            assert_says(&String::from_utf8_lossy(&log), &[&format!("Entering OpenMP kernel at {place}")]);
         }
         Ok(())
     })
