@@ -13,7 +13,7 @@ const CUDA_COMPILE: &str = "$CACHE clang++ -O2 $CUDA -c sums.cu";
 
 /// Checks that stock's object is not taken for ours, that ours comes back the same, and that an edit is seen.
 fn check_kind_of_compile(cache: &Cache<'_>, arguments: &str, source: &str) -> Result<()> {
-    let compile = format!("$CACHE {arguments} -MD -c {source} -o out.o");
+    let compile = format!("$CACHE {arguments} -MD -MF out.d -c {source} -o out.o");
     cache.expect(Miss, &format!("{compile}; mv out.o stock.o"))?;
     cache.expect(Miss, &format!("hetlink {compile}; mv out.o first.o; mv out.d first.d"))?;
     cache.expect(Hit, &format!("hetlink {compile}; cmp out.o first.o; cmp out.d first.d"))?;
@@ -26,7 +26,10 @@ fn openmp_is_cached() -> Result<()> {
     with_each_cache(|cache| {
         check_kind_of_compile(cache, "clang -O2 $OPENMP", "filter.c")?;
         // Options wait for the link, which is never cached.
-        cache.expect(Hit, "hetlink --explain --disable=rows $CACHE clang -O2 $OPENMP -MD -c filter.c -o out.o")?;
+        cache.expect(
+            Hit,
+            "hetlink --explain --disable=rows $CACHE clang -O2 $OPENMP -MD -MF out.d -c filter.c -o out.o",
+        )?;
         cache.expect(NotCached, "hetlink $CACHE clang -O2 $OPENMP main.c out.o")?;
         assert!(cache.project.runs_a_clone("a.out")?);
         Ok(())
