@@ -2,6 +2,7 @@
 //! using multiplication", 1994). It is exact for every dividend and every divisor but 0, with no branch.
 
 use crate::llvm::{Builder, Instruction, Opcode, Value};
+use crate::offload::Target;
 
 /// What stands in for a divisor. Each part has the divisor's type.
 #[derive(Clone, Copy)]
@@ -57,8 +58,7 @@ impl<'m> Reciprocal<'m> {
         let ([multiplier, shift, last], bits) = (self.parts, bits_of(dividend));
         let apply = |opcode, left, right| builder.binary(opcode, left, right);
         let wide = |value| builder.resize(value, 2 * bits, self.is_signed);
-        let product = apply(Mul, wide(dividend), wide(multiplier));
-        let high = builder.resize(apply(LShr, product, builder.number_like(product, bits.into())), bits, false);
+        let high = high_half(builder, apply(Mul, wide(dividend), wide(multiplier)));
         if self.is_signed {
             let rounded_down = apply(AShr, apply(Add, dividend, high), shift);
             apply(Sub, rounded_down, sign_of(builder, dividend))
@@ -72,6 +72,16 @@ impl<'m> Reciprocal<'m> {
         let [_, _, sign] = self.parts;
         if self.is_signed { builder.binary(Opcode::Sub, builder.binary(Opcode::Xor, value, sign), sign) } else { value }
     }
+}
+
+/// On a GPU a product of 128 bits is taken apart as a vector. Through a shift, LLVM's loop passes would see its factors,
+/// and could redo a division among them in 128 bits, for which GPUs have no code.
+fn high_half<'m>(builder: &Builder<'m>, product: Value<'m>) -> Value<'m> {
+    let half = bits_of(product) / 2;
+    if product.ty().integer_bits() == Some(128) && Target::of(builder.module()).is_gpu() {
+        return builder.lane(builder.reinterpret(product, builder.context().integer(half).vector(2)), 1);
+    }
+    builder.resize(builder.binary(Opcode::LShr, product, builder.number_like(product, half.into())), half, false)
 }
 
 fn sign_of<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
