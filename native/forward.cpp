@@ -34,6 +34,10 @@ bool hetlinkOnlyTracksLines(Function *F) {
   return Scope && Scope->getUnit() && Scope->getUnit()->getEmissionKind() == DICompileUnit::NoDebug;
 }
 
+unsigned hetlinkSignBits(Instruction *I, unsigned Operand) {
+  return ComputeNumSignBits(I->getOperand(Operand), I->getDataLayout(), nullptr, I);
+}
+
 void hetlinkSetInitialiser(GlobalVariable *V, Constant *C) { V->replaceInitializer(C); }
 
 void hetlinkDropBody(Function *F) { F->dropAllReferences(); }

@@ -105,6 +105,12 @@ impl<'m> Builder<'m> {
         Value::new(unsafe { LLVMBuildFNeg(self.raw, value.raw, UNNAMED) })
     }
 
+    /// The floating-point number that is nearest to a signed integer.
+    pub fn signed_to_float(&self, number: Value<'m>, ty: Type<'m>) -> Value<'m> {
+        assert!(number.ty().integer_bits().is_some() && ty.is_float_or_double());
+        Value::new(unsafe { LLVMBuildSIToFP(self.raw, number.raw, ty.raw, UNNAMED) })
+    }
+
     /// A comparison of two integers or pointers.
     pub fn compare(&self, comparison: Comparison, left: Value<'m>, right: Value<'m>) -> Value<'m> {
         assert!(left.ty() == right.ty(), "cannot compare {left:?} and {right:?}");

@@ -72,6 +72,17 @@ impl Comparison {
     pub fn is_signed(self) -> bool {
         matches!(self, Self::SignedGreater | Self::SignedAtLeast | Self::SignedLess | Self::SignedAtMost)
     }
+
+    /// The same question about unsigned numbers.
+    pub fn as_unsigned(self) -> Self {
+        match self {
+            Self::SignedGreater => Self::UnsignedGreater,
+            Self::SignedAtLeast => Self::UnsignedAtLeast,
+            Self::SignedLess => Self::UnsignedLess,
+            Self::SignedAtMost => Self::UnsignedAtMost,
+            other => other,
+        }
+    }
 }
 
 impl Opcode {

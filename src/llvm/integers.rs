@@ -19,6 +19,17 @@ impl Instruction<'_> {
             unsafe { LLVMSetNSW(self.raw, 1) }
         }
     }
+
+    /// Whether this is an unsigned conversion whose operand is promised not to be negative.
+    pub fn promises_non_negative(self) -> bool {
+        (self.is(Opcode::ZExt) || self.is(Opcode::UIToFP)) && unsafe { LLVMGetNNeg(self.raw) != 0 }
+    }
+
+    /// How many of an operand's highest bits are known to be the same.
+    pub fn sign_bits(self, operand: usize) -> u32 {
+        assert!(self.operand(operand).ty().scalar().integer_bits().is_some());
+        unsafe { super::native::hetlinkSignBits(self.raw, operand as u32) }
+    }
 }
 
 impl<'m> Builder<'m> {

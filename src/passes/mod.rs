@@ -4,6 +4,7 @@ mod bundle_launches;
 mod dead_kernels;
 mod device_globals;
 mod loops;
+mod miscompiled;
 mod options;
 mod pipeline;
 mod profile;
@@ -59,6 +60,7 @@ pub fn optimise(module: &mut HeterogeneousModule, options: &Options) -> Result<R
     if options.allows(Pass::UnusedArguments) {
         unused_arguments::remove(module, options, &mut report);
     }
+    module.parts().for_each(|(_, part)| miscompiled::avoid(part));
     offload::link_support(&mut module.host, options.is_executable)?;
     module.verify()?;
     Ok(report)

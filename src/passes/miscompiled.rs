@@ -1,0 +1,61 @@
+//! Rewrites two forms that LLVM 22's SLP vectoriser gets wrong, by losing track of a sign as it narrows integers.
+//!
+//! It does so once a loop has been unrolled. A clone's constants can bring that about, and so can the link-time
+//! optimisation that hetlink adds, so every function is rewritten.
+
+use crate::llvm::{Builder, Comparison, Instruction, Module, Opcode, Value};
+
+/// Gives each such instruction a replacement with the same value.
+pub(super) fn avoid(module: &Module) {
+    let is_suspect = |found: &Instruction<'_>| found.is(Opcode::UIToFP) || found.is(Opcode::ICmp);
+    let instructions = module.functions().flat_map(|function| function.instructions());
+    for instruction in Vec::from_iter(instructions.filter(is_suspect)) {
+        let builder = module.before(instruction);
+        let replacement = match instruction.comparison() {
+            Some(comparison) => compare_across_signs(&builder, instruction, comparison),
+            None => convert_as_signed(&builder, instruction),
+        };
+        if let Some(replacement) = replacement {
+            instruction.replace_uses_with(replacement);
+            module.erase(instruction);
+        }
+    }
+}
+
+/// A small negative number that is converted as unsigned: `(float)(size_t)i` becomes `(float)i + 2⁶⁴`.
+///
+/// If the number needs rounding it is too small to change the sum, so rounding twice does no harm.
+fn convert_as_signed<'m>(builder: &Builder<'m>, conversion: Instruction<'m>) -> Option<Value<'m>> {
+    let (number, ty) = (conversion.operand(0), conversion.ty());
+    let bits = number.ty().integer_bits().filter(|&bits| bits <= 128)?;
+    if !ty.is_float_or_double() || conversion.promises_non_negative() || 2 * conversion.sign_bits(0) < bits {
+        return None;
+    }
+    let range = f64::from(bits).exp2();
+    let range =
+        ty.constant(if ty.number_bits() == Some(32) { (range as f32).to_bits().into() } else { range.to_bits() });
+    let correction = builder.select(is_negative(builder, number), range, ty.zero());
+    Some(builder.binary(Opcode::FAdd, builder.signed_to_float(number, ty), correction))
+}
+
+/// An `unsigned short` that is compared with a `short`, or the like. A negative operand settles the answer, and any
+/// other is compared in the narrow type.
+fn compare_across_signs<'m>(builder: &Builder<'m>, test: Instruction<'m>, comparison: Comparison) -> Option<Value<'m>> {
+    let source = |side, opcode| Some(test.operand(side).as_instruction().filter(|found| found.is(opcode))?.operand(0));
+    let (side, unsigned, signed) = [0, 1]
+        .into_iter()
+        .find_map(|side| Some((side, source(side, Opcode::ZExt)?, source(1 - side, Opcode::SExt)?)))?;
+    let bits = unsigned.ty().integer_bits().filter(|&bits| signed.ty().integer_bits() <= Some(bits))?;
+    let compare = |comparison, one, other| match side {
+        0 => builder.compare(comparison, one, other),
+        _ => builder.compare(comparison, other, one),
+    };
+    let context = builder.context();
+    let if_negative = compare(comparison, context.i64(0), context.i64(u64::MAX));
+    let otherwise = compare(comparison.as_unsigned(), unsigned, builder.resize(signed, bits, true));
+    Some(builder.select(is_negative(builder, signed), if_negative, otherwise))
+}
+
+fn is_negative<'m>(builder: &Builder<'m>, number: Value<'m>) -> Value<'m> {
+    builder.compare(Comparison::SignedLess, number, number.ty().zero())
+}
