@@ -44,9 +44,8 @@ struct ios {
 [[gnu::weak]] extern const void *const SYNC_FILEBUF[] __asm__("_ZTVN9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEEE");
 
 static bool is_in_cxx_library(const char *symbol) {
-  Dl_info found;
-  void *address = dlsym(RTLD_DEFAULT, symbol);
-  return address && dladdr(address, &found) && (strstr(found.dli_fname, "/libstdc++.so") || strstr(found.dli_fname, "/libc++"));
+  const char *file = definition_of(symbol).dli_fname;
+  return file && (strstr(file, "/libstdc++.so") || strstr(file, "/libc++"));
 }
 
 static bool is_plain_new(void) {

@@ -79,11 +79,14 @@ static bool outlives_frames(struct span span) {
   return !is_empty(frames) && includes(stack, frames) && !meet(span, frames);
 }
 
-static const void *library_of(const char *symbol) {
+// Where a symbol is defined. Every member is null if it is not.
+static Dl_info definition_of(const char *symbol) {
   Dl_info found;
   void *address = dlsym(RTLD_DEFAULT, symbol);
-  return address && dladdr(address, &found) ? found.dli_fbase : nullptr;
+  return address && dladdr(address, &found) ? found : (Dl_info){};
 }
+
+static const void *library_of(const char *symbol) { return definition_of(symbol).dli_fbase; }
 
 // Whether `free` and `delete` are the libraries' own, so that `malloc_usable_size` knows their blocks.
 static bool can_measure_blocks(void) {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use super::command::{Command, Strategy};
-use super::job::Job;
+use super::job::{Job, exit_code};
 use super::save::Saver;
 use super::scratch::{Scratch, wait_if_interrupted};
 use super::toolchain::Compiler;
@@ -137,19 +137,20 @@ impl<'a> Build<'a> {
             ),
         }
         job.remove_output();
-        Some(ended.code().map_or(1, |code| code as u8))
+        Some(exit_code(ended))
     }
 
     /// Runs the passes. If they fail, which is our fault, it warns and returns `None`, and the build goes on without.
     pub fn optimise(&mut self, host: &[u8], devices: &[&[u8]], options: Options) -> Option<HeterogeneousModule> {
         let (disabled, profiling) = (self.settings.disabled.clone(), self.settings.profiling.clone());
         let options = Options { disabled, profiling, ..options };
-        let run = |module: &mut HeterogeneousModule, options: &Options| {
-            offload::drop_tracked_locations(&module.host);
-            passes::optimise(module, options)
-        };
         self.within_limits(host, devices, options)
-            .and_then(|options| self.run_on(host, devices, &options, |module| run(module, &options)))
+            .and_then(|options| {
+                self.run_on(host, devices, &options, |module| {
+                    offload::drop_tracked_locations(&module.host);
+                    passes::optimise(module, &options)
+                })
+            })
             .inspect_err(|error| eprintln!("hetlink: warning: building without hetlink's passes: {error}"))
             .ok()
     }

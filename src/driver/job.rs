@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::{fs, io};
 
 use rustix::process::Pid;
@@ -45,7 +45,7 @@ impl Job {
         if !status.success() {
             let complaint = driver.stderr(Stdio::piped()).output()?.stderr;
             missing_toolkit(&String::from_utf8_lossy(&complaint)).map_or(Ok(()), Err)?;
-            return Ok(Err(status.code().map_or(1, |code| code as u8)));
+            return Ok(Err(exit_code(status)));
         }
         let log = if log.exists() { fs::read(log)? } else { Vec::new() };
         let words =
@@ -155,4 +155,9 @@ pub(super) fn missing_toolkit(complaint: &str) -> Option<Error> {
         () if complaint.contains("cannot find ROCm") || complaint.contains("cannot find HIP") => Some(Error::NoRocm),
         () => None,
     }
+}
+
+/// The status with which to end after a tool has. It is 1 if a signal ended the tool.
+pub(super) fn exit_code(status: ExitStatus) -> u8 {
+    status.code().map_or(1, |code| code as u8)
 }

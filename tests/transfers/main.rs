@@ -10,7 +10,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::support::{
-    POISONED_MEMORY, Run, bytes_copied, hetlink, in_scratch_folder, llvm_library_folder, llvm_tool, tests_path,
+    POISONED_MEMORY, Run, bytes_copied, checkout_path, hetlink, in_scratch_folder, llvm_library_folder, llvm_tool,
+    tests_path,
 };
 
 /// What a run printed, and how many bytes libomptarget says that it copied.
@@ -21,7 +22,7 @@ struct Outcome {
 
 #[test]
 fn first_ports_copy_little_more_than_with_data_regions() -> Result<()> {
-    for program in fs::read_dir(tests_path("../benches/openmp/transfers"))? {
+    for program in fs::read_dir(checkout_path("benches/openmp/transfers"))? {
         let program = program?.path();
         let mut sources = fs::read_dir(&program)?.map(|file| Ok(file?.path())).collect::<Result<Vec<_>>>()?;
         sources.retain(|path| path.extension().is_some_and(|found| found == "c" || found == "cpp"));
@@ -62,7 +63,7 @@ fn clang_for(sources: &[PathBuf]) -> PathBuf {
 
 fn with_flags(mut command: Command, sources: &[PathBuf]) -> Command {
     command.args(["-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", "-ffp-contract=off", "-lm", "-o", "program"]);
-    command.arg("-I").arg(tests_path("../benches/include"));
+    command.arg("-I").arg(checkout_path("benches/include"));
     command.arg(format!("-Wl,-rpath,{}", llvm_library_folder().display())).args(sources);
     command
 }

@@ -77,59 +77,51 @@ const FORGETFUL: &[&str] = &[
     "_ZSt28__throw_",
 ];
 
-/// The library functions that one module can rely on.
-pub struct Library {
-    pub(super) distrusts_throwing: bool,
+/// What a call does, if it is to a function that is listed here.
+pub(super) fn effects<'m>(call: Call<'m>, distrusts_throwing: bool) -> Option<Vec<Effect<'m>>> {
+    let callee = call.callee().filter(|callee| !callee.is_definition())?;
+    let name = callee.name();
+    let unprefixed = ["cuda", "hip"].into_iter().find_map(|prefix| name.trim_start_matches('_').strip_prefix(prefix));
+    if unprefixed.is_some_and(|name| GPU.contains(&name)) {
+        return Some(Vec::new());
+    }
+    let may_throw = !call.has(Place::Function, "nounwind") && !callee.has(Place::Function, "nounwind");
+    let letters = letters_of(callee).filter(|_| !(may_throw && distrusts_throwing))?;
+    let arguments = Vec::from_iter(call.arguments());
+    let of_letter = |(index, letter)| match letter {
+        '-' => Some(Vec::new()),
+        '>' => Some(vec![Effect::RunsHook(Hook::StandardOutput)]),
+        '!' => Some(vec![Effect::RunsHook(Hook::NewHandler)]),
+        _ => effects_through(letter, arguments.get(index..)?),
+    };
+    Some(letters.chars().enumerate().map(of_letter).collect::<Option<Vec<_>>>()?.concat())
 }
 
-impl Library {
-    /// What a call does, if it is to a function that is listed here.
-    pub(super) fn effects<'m>(&self, call: Call<'m>) -> Option<Vec<Effect<'m>>> {
-        let callee = call.callee().filter(|callee| !callee.is_definition())?;
-        let name = callee.name();
-        let unprefixed =
-            ["cuda", "hip"].into_iter().find_map(|prefix| name.trim_start_matches('_').strip_prefix(prefix));
-        if unprefixed.is_some_and(|name| GPU.contains(&name)) {
-            return Some(Vec::new());
-        }
-        let may_throw = !call.has(Place::Function, "nounwind") && !callee.has(Place::Function, "nounwind");
-        let letters = letters_of(callee).filter(|_| !(may_throw && self.distrusts_throwing))?;
-        let arguments = Vec::from_iter(call.arguments());
-        let of_letter = |(index, letter)| match letter {
-            '-' => Some(Vec::new()),
-            '>' => Some(vec![Effect::RunsHook(Hook::StandardOutput)]),
-            '!' => Some(vec![Effect::RunsHook(Hook::NewHandler)]),
-            _ => effects_through(letter, arguments.get(index..)?),
+/// Whether no code can read an executable's memory once its `main` has returned.
+pub fn nothing_runs_after_main(host: &Module) -> bool {
+    let is_forgetful = |function: Function<'_>| {
+        let name = function.name();
+        let only_closes_streams = || {
+            let closes = |call: Call<'_>| call.operand(0).name().starts_with("_ZNSt8ios_base4Init");
+            name == "__cxa_atexit" && function.uses().iter().all(|at| at.user.as_call().is_some_and(closes))
         };
-        Some(letters.chars().enumerate().map(of_letter).collect::<Option<Vec<_>>>()?.concat())
-    }
-
-    /// Whether no code can read an executable's memory once its `main` has returned.
-    pub fn nothing_runs_after_main(host: &Module) -> bool {
-        let is_forgetful = |function: Function<'_>| {
-            let name = function.name();
-            let only_closes_streams = || {
-                let closes = |call: Call<'_>| call.operand(0).name().starts_with("_ZNSt8ios_base4Init");
-                name == "__cxa_atexit" && function.uses().iter().all(|at| at.user.as_call().is_some_and(closes))
-            };
-            letters_of(function).is_some()
-                || !function.is_used()
-                || FORGETFUL.iter().any(|start| name.starts_with(start))
-                || function.callers().next().is_some_and(crate::analysis::is_inexact_math)
-                || only_closes_streams()
-        };
-        let functions_are_closed = host.functions().all(|function| match function.is_definition() {
-            true => function.is_local() || function.name() == "main",
-            false => is_forgetful(function),
-        });
-        let variables_are_closed = host.variables().filter(|variable| variable.is_definition()).all(|variable| {
-            let is_exit_table = [".fini_array", ".dtors"].iter().any(|start| variable.section().starts_with(start));
-            let is_hidden = variable.is_local() || is_only_listed(variable.value());
-            !is_exit_table
-                && (is_hidden || variable.name() == "llvm.global_ctors" || variable.name().ends_with(".region_id"))
-        });
-        functions_are_closed && variables_are_closed
-    }
+        letters_of(function).is_some()
+            || !function.is_used()
+            || FORGETFUL.iter().any(|start| name.starts_with(start))
+            || function.callers().next().is_some_and(crate::analysis::is_inexact_math)
+            || only_closes_streams()
+    };
+    let functions_are_closed = host.functions().all(|function| match function.is_definition() {
+        true => function.is_local() || function.name() == "main",
+        false => is_forgetful(function),
+    });
+    let variables_are_closed = host.variables().filter(|variable| variable.is_definition()).all(|variable| {
+        let is_exit_table = [".fini_array", ".dtors"].iter().any(|start| variable.section().starts_with(start));
+        let is_hidden = variable.is_local() || is_only_listed(variable.value());
+        !is_exit_table
+            && (is_hidden || variable.name() == "llvm.global_ctors" || variable.name().ends_with(".region_id"))
+    });
+    functions_are_closed && variables_are_closed
 }
 
 fn letters_of(function: Function<'_>) -> Option<&'static str> {

@@ -2,7 +2,7 @@
 
 mod library;
 
-pub use library::Library;
+pub use library::nothing_runs_after_main;
 
 use super::is_inexact_math;
 use crate::llvm::{Attributes, Call, Function, Instruction, Module, Opcode, Place, Value};
@@ -48,13 +48,13 @@ pub enum Effect<'m> {
 /// Finds the effects of a module's instructions.
 pub struct Effects<'m> {
     host: &'m Module,
-    library: Library,
+    distrusts_throwing: bool,
 }
 
 impl<'m> Effects<'m> {
     /// `distrusts_throwing` makes a library call that may throw count as one that may do anything.
     pub fn new(host: &'m Module, distrusts_throwing: bool) -> Self {
-        Self { host, library: Library { distrusts_throwing } }
+        Self { host, distrusts_throwing }
     }
 
     /// What an instruction does, in order. Accesses to the function's stack, to constants and to small variables
@@ -97,7 +97,7 @@ impl<'m> Effects<'m> {
             let mode = |index| if call.only_reads_argument(index) { Mode::Read } else { Mode::Write };
             pointers().map(|(index, pointer)| touches(pointer, Extent::Unknown, mode(index))).collect()
         } else {
-            self.library.effects(call).unwrap_or_else(|| vec![Effect::Anything])
+            library::effects(call, self.distrusts_throwing).unwrap_or_else(|| vec![Effect::Anything])
         };
         by_value.chain(own).collect()
     }

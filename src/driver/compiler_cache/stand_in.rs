@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use serde::{Deserialize, Serialize};
 
 use super::key;
+use crate::driver::job::exit_code;
 use crate::driver::{Error, hand_over_to};
 
 /// Holds a [`StandIn`] as JSON. It is empty for the launcher that a stand-in starts.
@@ -58,7 +59,7 @@ impl StandIn {
             let status = compiler.status();
             let status = status.map_err(|cause| Error::CannotRun { program: self.compiler.clone().into(), cause })?;
             if !status.success() {
-                return Ok(status.code().map_or(1, |code| code as u8));
+                return Ok(exit_code(status));
             }
         }
         Ok(0)

@@ -31,7 +31,7 @@ use self::reach::Reach;
 use self::region::Region;
 use self::repetition::Repetition;
 use super::{Options, Pass, Remark, Report};
-use crate::analysis::effects::Library;
+use crate::analysis::effects::nothing_runs_after_main;
 use crate::analysis::host::Evaluator;
 use crate::llvm::{Attributes, Module, Place, Value};
 use crate::module::HeterogeneousModule;
@@ -76,7 +76,7 @@ fn watch<'m>(
         host,
         keeper: kept.keeper,
         reach: Reach::new(&region.effects, Evaluator::new(host, program), &kept.pointers),
-        ends_with_main: options.is_executable && Library::nothing_runs_after_main(host),
+        ends_with_main: options.is_executable && nothing_runs_after_main(host),
         blankets: HashSet::new(),
     };
     let mut repetition = Repetition::default();
