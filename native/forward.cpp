@@ -108,6 +108,10 @@ BasicBlock *hetlinkSplitBefore(Instruction *I) { return I->getParent()->splitBas
 
 BasicBlock *hetlinkSplitNormalEdge(InvokeInst *I) { return SplitBlockPredecessors(I->getNormalDest(), I->getParent(), ""); }
 
+BasicBlock *hetlinkGatherEdges(BasicBlock *To, BasicBlock **From, size_t Count) {
+  return SplitBlockPredecessors(To, ArrayRef(From, Count), "");
+}
+
 int64_t hetlinkIndexScale(GetElementPtrInst *I, unsigned Operand) {
   auto Index = std::next(gep_type_begin(I), Operand - 1);
   return Index.isStruct() ? 0 : Index.getSequentialElementStride(I->getDataLayout()).getKnownMinValue();

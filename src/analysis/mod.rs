@@ -1,5 +1,6 @@
 //! What a kernel does with its inputs, and what the host knows of them at a launch. Nothing here edits IR.
 
+mod control;
 pub mod effects;
 mod graph;
 pub mod host;
@@ -10,6 +11,7 @@ mod pointer;
 mod tree;
 mod written;
 
+pub use control::Control;
 pub(crate) use graph::reachable;
 pub use overwritten::SharedLoop;
 pub use pointer::{PointerUse, is_compared, is_only_read, pointer_uses};

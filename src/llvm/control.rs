@@ -58,6 +58,13 @@ impl<'m> Block<'m> {
         Value::new(unsafe { LLVMBasicBlockAsValue(self.raw) })
     }
 
+    /// Adds a block that jumps here, and sends it the edges from some of this one's predecessors, each named once.
+    pub fn gather_edges(self, from: &[Self]) -> Self {
+        assert!(from.iter().all(|block| block.successors().any(|next| next == self)));
+        let from = Vec::from_iter(from.iter().map(|block| block.raw));
+        Block::new(unsafe { hetlinkGatherEdges(self.raw, from.as_ptr(), from.len()) })
+    }
+
     /// The phis that the block starts with.
     pub fn phis(self) -> impl Iterator<Item = Instruction<'m>> {
         self.instructions().take_while(|first| first.is(Opcode::Phi))

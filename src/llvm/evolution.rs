@@ -97,6 +97,11 @@ impl<'a, 'm> Loop<'a, 'm> {
         self.expand(&[self.evolution(value)?.raw])?.pop()
     }
 
+    /// Computes its [`growth`](Self::growth) at the entrance.
+    pub fn build_growth(self, value: Value<'m>) -> Option<Value<'m>> {
+        self.expand(&[self.growth(value)?.raw])?.pop()
+    }
+
     /// Computes at the entrance how the loop, and those inside it, move a pointer.
     pub fn sweep(self, pointer: Value<'m>) -> Option<Sweep<'m>> {
         let (mut first, mut strides) = (self.evolution(pointer)?, Vec::new());

@@ -254,6 +254,12 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Promises that the address of this load or store is a multiple of a power of two.
+    pub fn set_alignment(self, bytes: u64) {
+        assert!(self.accessed_type().is_some() && bytes.is_power_of_two());
+        unsafe { LLVMSetAlignment(self.raw, bytes as u32) }
+    }
+
     /// Whether this is volatile, atomic or a fence: a sign that something else uses the memory at the same time.
     pub fn is_ordered(self) -> bool {
         unsafe { LLVMIsAtomic(self.raw) != 0 || (self.address().is_some() && LLVMGetVolatile(self.raw) != 0) }

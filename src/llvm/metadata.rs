@@ -38,6 +38,15 @@ impl<'m> Metadata<'m> {
         Self::new(context, unsafe { LLVMMDNodeInContext2(context.raw, operands.as_mut_ptr(), operands.len()) })
     }
 
+    /// A node for `llvm.loop` that holds one hint, such as `llvm.loop.unroll.disable`.
+    pub fn loop_hint(context: Context<'m>, hint: &str) -> Self {
+        let itself = unsafe { LLVMTemporaryMDNode(context.raw, ptr::null_mut(), 0) };
+        let mut operands = [itself, Self::node(context, [Self::text(context, hint)]).raw()];
+        let node = unsafe { LLVMMDNodeInContext2(context.raw, operands.as_mut_ptr(), operands.len()) };
+        unsafe { LLVMMetadataReplaceAllUsesWith(itself, node) };
+        Self::new(context, node)
+    }
+
     /// The operands, if this is a node. Any of them may be null.
     pub fn operands(self) -> Vec<Option<Self>> {
         if !self.0.is_a(LLVMIsAMDNode) {

@@ -30,6 +30,8 @@ unsafe extern "C" {
     pub fn hetlinkRetype(instruction: LLVMValueRef, ty: LLVMTypeRef);
     pub fn hetlinkSplitBefore(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn hetlinkSplitNormalEdge(invoke: LLVMValueRef) -> LLVMBasicBlockRef;
+    pub fn hetlinkGatherEdges(to: LLVMBasicBlockRef, from: *const LLVMBasicBlockRef, count: usize)
+    -> LLVMBasicBlockRef;
     pub fn hetlinkIndexScale(offset: LLVMValueRef, operand: u32) -> i64;
     pub fn hetlinkIsSpeculatable(instruction: LLVMValueRef) -> bool;
     pub fn hetlinkUndefinedIfPoison(instruction: LLVMValueRef) -> bool;
