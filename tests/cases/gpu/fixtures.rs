@@ -28,14 +28,20 @@ pub fn mock_runtime() -> Result<PathBuf> {
         let toolkit = format!("-isystem{}", cuda_path()?.join("include").display());
         // Calls may come from the program's own destructors, and work may still be running at exit.
         let common = ["-std=c++20", "-Wall", "-fno-c++-static-destructors", &toolkit];
-        let compile_folder = |folder: &str, flags: &[&str]| {
-            let folder = tests_path("cases/gpu/mock").join(folder);
-            let headers = [files_in(&folder, "h")?, vec![tests_path("cases/gpu/mock/execution.h")]].concat();
+        let root = tests_path("cases/gpu/mock");
+        let compile_folder = |folder: &str, used_headers: &[PathBuf], flags: &[&str]| {
+            let folder = root.join(folder);
+            let headers = [&files_in(&folder, "h")?, used_headers, &[root.join("execution.h")]].concat();
             compile(&files_in(&folder, "cpp")?, &headers, &[&common, flags].concat())
         };
         let device_flags =
             ["-O2", "-march=native", "-ffp-contract=off", "-fno-math-errno", "-fno-semantic-interposition"];
-        link("libcuda.so.1", &[compile_folder("host", &["-O1"])?, compile_folder("device", &device_flags)?])
+        let objects = [
+            compile_folder("host", &[], &["-O1"])?,
+            compile_folder("device", &[], &device_flags)?,
+            compile_folder("counting", &files_in(&root.join("device"), "h")?, &device_flags)?,
+        ];
+        link("libcuda.so.1", &objects)
     });
     shared(&MOCK)
 }

@@ -42,6 +42,14 @@ class Module {
 // Reads a `device_module_<hash>.ptx`. Each call makes a new set of variables, which have their initial values.
 std::unique_ptr<Module> load_module(const char *path);
 
+// What a block takes of a multiprocessor, going by the kernel's machine code.
+struct Occupancy {
+  unsigned registers = 32;  // For each thread, as is the next.
+  unsigned local_bytes = 0;
+  size_t shared_bytes = 0;
+  unsigned resident_blocks = 1;  // How many fit at once.
+};
+
 // A launch that the host has found valid.
 struct Launch {
   const char *symbol;
@@ -50,6 +58,7 @@ struct Launch {
   size_t dynamic_shared_bytes = 0;
   void **arguments = nullptr;
   uint64_t seed = 0;  // Chooses the order of blocks and of threads. Zero is ascending order.
+  Occupancy occupancy = {};
 };
 
 enum class Progress {

@@ -74,6 +74,7 @@ void Block::open(unsigned number) {
     if (has_arrived(warp) && barrier.arrived[warp.index]) arrived += warp.size;
   if (barrier.expected ? arrived < barrier.expected : !std::ranges::all_of(warps, has_arrived)) return;
 
+  if (grid.observer) grid.observer->open_barrier(*this, number);
   synchronised_at = grid.ordering.tick();
   uint32_t acquired_at = std::ranges::max_element(warps, {}, &Warp::acquired_at)->acquired_at;
   for (Warp &warp : warps) {

@@ -51,6 +51,7 @@ RunningGrid::RunningGrid(const Launch &launch)
   for (Slot slot : kernel.shared_slots) std::fill_n(is_shared_byte.begin() + slot.offset, slot.size, true);
   std::fill(is_shared_byte.begin() + kernel.dynamic_shared_offset, is_shared_byte.end(), true);
   check_argument_alignment();
+  observer = start_counting(*this);
 }
 
 void RunningGrid::check_argument_alignment() const {
@@ -70,6 +71,7 @@ Progress RunningGrid::advance() {
     bool is_done = run_blocks();
     latest_nanoseconds = std::max(latest_nanoseconds, nanoseconds);
     if (!is_done) return Progress::yielded;
+    if (observer) std::exchange(observer, nullptr)->finish_launch();
   } catch (const Fault &caught) {
     fault = caught.error;
     return Progress::faulted;
@@ -91,6 +93,7 @@ bool RunningGrid::run_blocks() {
     auto take_turn = [&](std::unique_ptr<Block> block) {
       bool is_finished = block->run();
       has_progressed |= is_finished;
+      if (is_finished && observer) observer->finish_block(*block);
       (is_finished ? spare_blocks : resident).push_back(std::move(block));
     };
     for (auto &block : std::exchange(resident, {})) take_turn(std::move(block));
@@ -110,6 +113,7 @@ bool RunningGrid::run_blocks() {
 }
 
 std::optional<uint64_t> RunningGrid::next_block() {
+  if (is_sampling()) return observer ? observer->next_sampled_block() : std::nullopt;
   if (queue.empty()) {
     while (queue.size() < shuffled_blocks && blocks_queued < volume_of(launch.grid)) queue.push_back(blocks_queued++);
     std::ranges::reverse(queue);

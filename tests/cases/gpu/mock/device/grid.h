@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "memory.h"
+#include "observer.h"
 #include "races.h"
 #include "warp.h"
 
@@ -115,6 +116,7 @@ class RunningGrid : public Grid {
   ClaimHistories claims;
   uint64_t nanoseconds;
   std::deque<std::unique_ptr<Grid>> children;  // What its threads have launched.
+  std::unique_ptr<Observer> observer;          // Usually null.
 
  private:
   bool run_blocks();

@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "observer.h"
+
 namespace mock {
 namespace {
 
@@ -48,6 +50,7 @@ const Region *GlobalMemory::find(Word address) {
   std::optional<Accessible> found = find_anywhere(address);
   if (!found) return nullptr;
   Word start = Word(found->range.start), identity = Word(found->identity);
+  traffic[identity].is_checked = !is_sampling();
   return &(regions[start] = {start, found->range.size, identity, found->is_writable, &traffic[identity]});
 }
 

@@ -11,11 +11,11 @@ void free_on_device(char *start);
 
 // What a launch has done to one allocation.
 struct Traffic {
-  bool is_written = false;
+  bool is_checked = true, is_written = false;
   size_t recorded_accesses = 0;
 
   // Most accesses of a large launch read its inputs, so the later reads of what it has not written go unrecorded.
-  bool is_recorded() const { return is_written || recorded_accesses < 1 << 18; }
+  bool is_recorded() const { return is_checked && (is_written || recorded_accesses < 1 << 18); }
 };
 
 struct Region {

@@ -87,7 +87,7 @@ void fault_lane(const Warp &warp, unsigned lane, cudaError_t error, std::string_
 
 bool is_ignored(std::string_view check) {
   const char *ignored = std::getenv("MOCK_GPU_IGNORE");
-  return ignored && std::string_view(ignored).find(check) != std::string_view::npos;
+  return is_sampling() || (ignored && std::string_view(ignored).find(check) != std::string_view::npos);
 }
 
 }  // namespace mock

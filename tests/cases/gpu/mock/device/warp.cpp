@@ -38,16 +38,7 @@ Warp::Outcome Warp::run() {
     Frame *frame = push_frame(grid.kernel, nullptr, live);
     others.push_back({grid.kernel.code.data(), frame, live});
   }
-  while (choose_path()) {
-    do {
-      const Instruction &next = *path.next++;
-      Lanes lanes = path.lanes;
-      if (next.is_guarded) lanes &= next.guard_value ? where_true(next.guard) : ~where_true(next.guard);
-      if (has_undefined) [[unlikely]]
-        follow_undefined(next, lanes);
-      if (lanes) next.run(*this, next, lanes);
-    } while (path.next < stop_at);
-  }
+  grid.observer ? run_paths<true>() : run_paths<false>();
 
   Outcome outcome = live ? Outcome::waiting : Outcome::finished;
   for (Path &other : others) {
@@ -56,6 +47,20 @@ Warp::Outcome Warp::run() {
     outcome = Outcome::polling;
   }
   return outcome;
+}
+
+template <bool is_observed> void Warp::run_paths() {
+  while (choose_path()) {
+    do {
+      const Instruction &next = *path.next++;
+      Lanes lanes = path.lanes;
+      if (next.is_guarded) lanes &= next.guard_value ? where_true(next.guard) : ~where_true(next.guard);
+      if (has_undefined) [[unlikely]]
+        follow_undefined(next, lanes);
+      if constexpr (is_observed) grid.observer->issue(*this, next, lanes);
+      if (lanes) next.run(*this, next, lanes);
+    } while (path.next < stop_at);
+  }
 }
 
 bool Warp::choose_path() {

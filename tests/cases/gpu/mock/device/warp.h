@@ -119,6 +119,7 @@ class Warp {
   ForEachLane<uint32_t> undefined_source{};  // The shared address that each lane last found uninitialised.
 
  private:
+  template <bool is_observed> void run_paths();
   bool choose_path();
   Frame *push_frame(Function &function, const Instruction *call, Lanes lanes);
   void release(Frame *frame, Lanes lanes);

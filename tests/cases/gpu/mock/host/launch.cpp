@@ -48,6 +48,14 @@ dim3 cluster_of(const DeviceFunction &function, const LaunchRequest &request) {
   return cluster;
 }
 
+Occupancy occupancy_of(const DeviceFunction &function, const LaunchRequest &request) {
+  auto &values = function.attributes;
+  size_t dynamic_bytes = request.dynamic_shared_bytes;
+  return {unsigned(values[CU_FUNC_ATTRIBUTE_NUM_REGS]), unsigned(values[CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES]),
+          values[CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] + dynamic_bytes,
+          unsigned(std::max(resident_blocks_per_multiprocessor(function, volume(request.block), dynamic_bytes), 1))};
+}
+
 std::shared_ptr<KernelCall::Arguments> copy_arguments(const KernelDescriptor &descriptor, void **arguments) {
   require(arguments || descriptor.parameter_count == 0);
   auto copy = std::make_shared<KernelCall::Arguments>();
@@ -79,7 +87,8 @@ KernelCall mock::prepare_kernel_call(LaunchRequest request) {
                    .block = request.block,
                    .cluster = cluster_of(function, request),
                    .dynamic_shared_bytes = request.dynamic_shared_bytes,
-                   .arguments = arguments->addresses.data()};
+                   .arguments = arguments->addresses.data(),
+                   .occupancy = occupancy_of(function, request)};
   return {request.handle, launch, arguments};
 }
 
