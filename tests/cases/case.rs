@@ -15,7 +15,7 @@ pub struct Case {
     pub name: String,
     pub sources: Vec<Source>,
     pub directives: Directives,
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 impl Case {

@@ -18,6 +18,7 @@
 //! | Directive | Meaning |
 //! |---|---|
 //! | `// targets: TARGET…` | How to build: any of `cuda` (the default), `cuda-rdc`, `hip` and `hip-rdc` |
+//! | `// arguments: ARGUMENT…` | Run with these arguments. Each such line is a run, and their outputs are joined. |
 //! | `// architectures: NAME…` | What to build for besides `sm_90` and `gfx90a` |
 //! | `// needs-gpu: REASON` | Build and inspect the program, but do not run it; all its kernels count as launched |
 //! | `// no-store-in-loop: SYMBOL` | No innermost loop stores to global memory, though one does under stock clang |
@@ -46,6 +47,7 @@ pub struct Directives {
     never_runs: Vec<Pattern>,
     pub copies_under: Option<u64>,
     targets: Vec<Target>,
+    arguments: Vec<Vec<String>>,
     pub architectures: Vec<String>,
     pub needs_gpu: bool,
     pub no_store_in_loop: Vec<Pattern>,
@@ -69,6 +71,7 @@ impl Directives {
                 "never-runs" => self.never_runs.push(value.into()),
                 "copies-under" => self.copies_under = Some(value.parse().context("expected a number of bytes")?),
                 "targets" => self.targets = words.map(|name| Target::named(&name)).collect::<Result<_>>()?,
+                "arguments" => self.arguments.push(words.collect()),
                 "architectures" => self.architectures.extend(words),
                 "needs-gpu" => self.needs_gpu = true,
                 "no-store-in-loop" => self.no_store_in_loop.push(value.into()),
@@ -94,6 +97,11 @@ impl Directives {
 
     pub fn targets(&self) -> Vec<Target> {
         if self.targets.is_empty() { vec![Target::CUDA] } else { self.targets.clone() }
+    }
+
+    /// The arguments of each run.
+    pub fn argument_lists(&self) -> Vec<Vec<String>> {
+        if self.arguments.is_empty() { vec![Vec::new()] } else { self.arguments.clone() }
     }
 
     /// Checks `runs` and `never-runs` against the symbols of the kernels that a run launched.

@@ -6,6 +6,7 @@
 
 mod build;
 mod case;
+mod counts;
 mod directives;
 mod gpu;
 mod openmp;
@@ -24,6 +25,9 @@ use crate::case::Case;
 fn main() -> Result<ExitCode> {
     if standalone::is_requested() {
         return standalone::build().map(|()| ExitCode::SUCCESS);
+    }
+    if counts::is_requested() {
+        return counts::compare().map(|()| ExitCode::SUCCESS);
     }
     let verdicts = case::trial("hazards-have-verdicts".into(), |_| check_verdicts());
     let trials =

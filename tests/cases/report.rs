@@ -5,7 +5,6 @@ use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use crate::directives::{RemarkCheck, Verdict};
 
@@ -19,8 +18,13 @@ pub struct Report {
 struct Kernel {
     demangled: String,
     #[serde(default)]
-    variants: Vec<IgnoredAny>,
+    variants: Vec<Variant>,
     remarks: Vec<Remark>,
+}
+
+#[derive(Deserialize)]
+struct Variant {
+    name: String,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +53,12 @@ impl Report {
     pub fn variant_numbers(&self) -> Vec<String> {
         let most = self.kernels.iter().map(|kernel| kernel.variants.len()).filter(|&count| count > 1).max();
         [String::new()].into_iter().chain((0..most.unwrap_or(0)).map(|number| number.to_string())).collect()
+    }
+
+    /// The names of the first kernel's variants, in the order of their numbers.
+    #[allow(dead_code, reason = "the random tests share this module")]
+    pub fn variant_names(&self) -> impl Iterator<Item = &str> {
+        self.kernels.iter().take(1).flat_map(|kernel| &kernel.variants).map(|variant| variant.name.as_str())
     }
 
     pub fn check(&self, checks: &[RemarkCheck]) -> Result<()> {

@@ -9,7 +9,7 @@
 //! only the mock promises, such as the stale value that a missing wait gives.
 
 mod arithmetic;
-mod fixtures;
+pub mod fixtures;
 mod machine_code;
 mod race;
 pub mod target;
@@ -31,7 +31,7 @@ use target::Target;
 
 pub fn trials() -> Result<Vec<Trial>> {
     let mut trials = Vec::new();
-    for case in [Case::all_in("cuda/hazards")?, Case::all_in("cuda/passes")?].concat() {
+    for case in [Case::all_in("cuda/hazards")?, Case::all_in("cuda/passes")?, Case::all_in("cuda/shapes")?].concat() {
         for (index, target) in case.directives.targets().into_iter().enumerate() {
             // One stock build for each vendor is enough.
             if index == 0 || !target.is_relocatable {
@@ -164,7 +164,8 @@ fn link_for_mock(build: &mut Build, folder: &Path, target: Target) -> Result<()>
     embedded_modules(folder).map(drop)
 }
 
-fn on_mock(folder: &Path) -> Command {
+/// The command that runs a program which `build` has left in a folder.
+pub fn on_mock(folder: &Path) -> Command {
     let mut command = Command::new(folder.join("program"));
     command.current_dir(folder).env_remove("MOCK_GPU_SEED").env_remove("CUDA_MODULE_LOADING");
     command
@@ -180,17 +181,22 @@ fn with_seed(folder: &Path, seed: u64) -> Command {
 fn check_answers(case: &Case, folder: &Path, build: &Build) -> Result<BTreeSet<String>> {
     let mut launched = BTreeSet::new();
     for (seed, variant) in (0..).zip(build.report.variant_numbers()) {
-        let output = with_seed(folder, seed).env("HETLINK_VARIANT", &variant).finish()?;
+        let run = |arguments| with_seed(folder, seed).env("HETLINK_VARIANT", &variant).args(arguments).finish();
+        let outputs = case.directives.argument_lists().into_iter().map(run).collect::<Result<Vec<_>>>()?;
         launched.extend(
-            check_answer(case, &output).with_context(|| format!("with seed {seed} and HETLINK_VARIANT={variant}"))?,
+            check_answer(case, &outputs).with_context(|| format!("with seed {seed} and HETLINK_VARIANT={variant}"))?,
         );
     }
     Ok(launched)
 }
 
-fn check_answer(case: &Case, output: &Output) -> Result<BTreeSet<String>> {
-    let (stdout, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    ensure!(output.status.success(), "the program failed ({})\n{stdout}{log}", output.status);
+fn check_answer(case: &Case, outputs: &[Output]) -> Result<BTreeSet<String>> {
+    let (mut stdout, mut log) = (String::new(), String::new());
+    for output in outputs {
+        stdout += &String::from_utf8_lossy(&output.stdout);
+        log += &String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "the program failed ({})\n{stdout}{log}", output.status);
+    }
     case.check_output(&stdout)?;
     Ok(launched_symbols(&log))
 }

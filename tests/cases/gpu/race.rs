@@ -1,7 +1,7 @@
 //! Races a compiled program's kernel against the one variant that its launch is offered, on times that the test scripts.
 
-use std::fs;
 use std::path::Path;
+use std::{fs, slice};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -67,7 +67,7 @@ fn check_race(case: &Case, folder: &Path, times: &[Vec<u64>; 2], winner: usize) 
     // The stats time every launch, so a run without them must be checked too.
     for stats in ["", "stats.json"] {
         let output = program.env("HETLINK_STATS", stats).finish()?;
-        check_answer(case, &output)?;
+        check_answer(case, slice::from_ref(&output))?;
         let log = String::from_utf8(output.stderr)?;
         let launches = log.lines().filter(|line| line.starts_with("Launching kernel "));
         let ran = Vec::from_iter(launches.map(|line| usize::from(line.contains("_hetlink"))));
