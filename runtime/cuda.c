@@ -51,7 +51,7 @@ bool __hetlink_cuda_is_immediate(void *stream) {
 // One clone in one context.
 struct clone {
   void *function;
-  // The largest block that both it and its kernel can run, or 0 if it must not run at all.
+  // The largest block that it can run, or 0 if it must not run at all.
   uint32_t max_threads;
   // The settings that it has now.
   _Atomic int max_dynamic_shared, carveout;
@@ -62,6 +62,7 @@ struct loaded {
   struct loaded *next;
   uint64_t context;
   void *original;
+  uint32_t max_threads;
   struct clone clones[];
 };
 
@@ -74,11 +75,11 @@ struct kernel {
 };
 
 // Every such kernel of this executable or library, from all its files. The number changes with the layouts above.
-SHARED_BY_FILES struct kernel *hetlink_cuda_kernels_1;
+SHARED_BY_FILES struct kernel *hetlink_cuda_kernels_2;
 
 void __hetlink_cuda_add(struct kernel *kernel) {
-  kernel->next = hetlink_cuda_kernels_1;
-  hetlink_cuda_kernels_1 = kernel;
+  kernel->next = hetlink_cuda_kernels_2;
+  hetlink_cuda_kernels_2 = kernel;
 }
 
 // An attribute that a driver does not know is 0: it cannot have been set either.
@@ -105,11 +106,11 @@ static void load_clone(struct clone *clone, const void *handle, void *original, 
     return;
   }
   void *function = clone->function;
-  // Blocks that wait for each other must all be resident, as they would have been with the original's registers.
-  if (!are_in_one_module(original, function) || needs_more(function, original, STATIC_SHARED) ||
-      needs_more(function, original, LOCAL_BYTES) || (synchronises && needs_more(function, original, REGISTERS)))
+  // Blocks that wait for each other must all be resident, as they would have been with the original's needs.
+  if (!are_in_one_module(original, function) || needs_more(function, original, LOCAL_BYTES) ||
+      (synchronises && (needs_more(function, original, REGISTERS) || needs_more(function, original, STATIC_SHARED))))
     return;
-  clone->max_threads = attribute_of(needs_more(function, original, MAX_THREADS) ? original : function, MAX_THREADS);
+  clone->max_threads = attribute_of(function, MAX_THREADS);
   clone->max_dynamic_shared = attribute_of(function, MAX_DYNAMIC_SHARED);
   clone->carveout = attribute_of(function, CARVEOUT);
 }
@@ -139,7 +140,7 @@ struct loaded *__hetlink_cuda_load(struct kernel *kernel) {
   if (loaded || !(loaded = calloc(1, sizeof *loaded + kernel->clone_count * sizeof *loaded->clones)))
     return loaded;
 
-  *loaded = (struct loaded){.context = context, .original = original};
+  *loaded = (struct loaded){.context = context, .original = original, .max_threads = attribute_of(original, MAX_THREADS)};
   for (uint32_t index = 0; index < kernel->clone_count; index++)
     load_clone(&loaded->clones[index], kernel->clones[index], original, kernel->synchronises);
   pthread_mutex_lock(&changing);
@@ -158,14 +159,14 @@ struct loaded *__hetlink_cuda_load(struct kernel *kernel) {
 
 // Comes before any other call that loads a kernel, which may have no clones.
 void __hetlink_cuda_load_clones(const void *original) {
-  for (struct kernel *kernel = hetlink_cuda_kernels_1; kernel; kernel = kernel->next)
+  for (struct kernel *kernel = hetlink_cuda_kernels_2; kernel; kernel = kernel->next)
     if (kernel->original == original)
       __hetlink_cuda_load(kernel);
 }
 
 // Comes before `cudaFuncSetCacheConfig`, the one setting that cannot be read back.
 void __hetlink_cuda_prefer_cache(const void *original, int preference) {
-  for (struct kernel *kernel = hetlink_cuda_kernels_1; kernel; kernel = kernel->next) {
+  for (struct kernel *kernel = hetlink_cuda_kernels_2; kernel; kernel = kernel->next) {
     struct loaded *loaded = kernel->original == original ? __hetlink_cuda_load(kernel) : nullptr;
     for (uint32_t index = 0; loaded && index < kernel->clone_count; index++)
       if (loaded->clones[index].max_threads)
@@ -184,25 +185,37 @@ static bool set_attribute(struct clone *clone, int attribute, _Atomic int *curre
   return is_enough || is_set;
 }
 
-static bool fits_shared_memory(struct clone *clone, void *original, size_t bytes) {
-  int limit = attribute_of(original, MAX_DYNAMIC_SHARED);
-  return bytes <= (size_t)limit && (bytes <= (size_t)clone->max_dynamic_shared ||
-                                    set_attribute(clone, MAX_DYNAMIC_SHARED, &clone->max_dynamic_shared, limit));
-}
-
 static bool is_clustered(void *function) {
   return attribute_of(function, CLUSTER_WIDTH) || attribute_of(function, CLUSTER_HEIGHT) ||
          attribute_of(function, CLUSTER_DEPTH);
 }
 
-// Whether a clone will launch as its kernel would. Any code may change the kernel's settings, so they are read anew.
-bool __hetlink_cuda_fits(struct loaded *loaded, uint32_t index, uint32_t threads, size_t shared) {
-  if (!loaded)
+// What a launch of a kernel asks of its clones. It is passed as one word.
+union settings {
+  struct {
+    // The size of a block, or 0 if only the kernel itself may run.
+    uint32_t threads;
+    int carveout;
+  };
+  uint64_t word;
+};
+
+// Any code may change the kernel's settings, so they are read anew at each launch.
+uint64_t __hetlink_cuda_settings(struct loaded *loaded, uint32_t threads, size_t shared) {
+  if (!loaded || threads > loaded->max_threads || is_clustered(loaded->original) ||
+      (shared && shared > (size_t)attribute_of(loaded->original, MAX_DYNAMIC_SHARED)))
+    return 0;
+  return (union settings){{threads, attribute_of(loaded->original, CARVEOUT)}}.word;
+}
+
+// Whether a clone will launch as its kernel would. `threads` is 0 unless its blocks have a size of their own.
+bool __hetlink_cuda_fits(struct loaded *loaded, uint64_t word, uint32_t index, uint32_t threads, size_t shared) {
+  union settings wanted = {.word = word};
+  if (!wanted.threads)
     return false;
   struct clone *clone = &loaded->clones[index];
-  if (!threads || threads > clone->max_threads || is_clustered(loaded->original) ||
-      (shared && !fits_shared_memory(clone, loaded->original, shared)))
-    return false;
-  int carveout = attribute_of(loaded->original, CARVEOUT);
-  return carveout == clone->carveout || set_attribute(clone, CARVEOUT, &clone->carveout, carveout);
+  return (threads ? threads : wanted.threads) <= clone->max_threads &&
+         (shared <= (size_t)clone->max_dynamic_shared ||
+          set_attribute(clone, MAX_DYNAMIC_SHARED, &clone->max_dynamic_shared, (int)shared)) &&
+         (wanted.carveout == clone->carveout || set_attribute(clone, CARVEOUT, &clone->carveout, wanted.carveout));
 }

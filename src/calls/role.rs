@@ -33,6 +33,12 @@ pub enum Role {
 
     /// It reads one of a GPU thread's coordinates.
     Register(Register, Axis),
+    /// It gives the number of lanes in a warp.
+    WarpSize,
+    /// It waits for all the threads of a GPU's block.
+    BlockBarrier,
+    /// It works with the other lanes of a warp, or tells a lane its place among them.
+    WarpOperation,
     /// It reads something about a thread block cluster.
     ClusterRegister,
     /// It gives the address of an AMDGPU kernel's hidden arguments.
@@ -136,6 +142,12 @@ pub enum Register {
     BlockSize,
     /// `gridDim`.
     GridSize,
+    /// While a kernel is being remapped: its logical coordinate.
+    LogicalIndex,
+    /// The first of those coordinates.
+    LogicalFirst,
+    /// The one after the last.
+    LogicalEnd,
 }
 
 /// One dimension of a launch's shape.

@@ -182,11 +182,30 @@ const INTRINSICS: &[Row] = &[
     (Role::ImplicitArguments, NOTHING, "llvm.amdgcn.implicitarg.ptr"),
     (Role::DispatchPacket, NOTHING, "llvm.amdgcn.dispatch.ptr"),
     (Role::Reports, Unknown, "llvm.trap"),
-    (Role::Other, OnPointees, "llvm.nvvm.barrier* llvm.nvvm.bar.warp.sync llvm.amdgcn.s.barrier*"),
+    (Role::WarpSize, NOTHING, "llvm.nvvm.read.ptx.sreg.warpsize llvm.amdgcn.wavefrontsize"),
+    (Role::BlockBarrier, OnPointees, "llvm.nvvm.barrier.cta.sync.aligned.all llvm.amdgcn.s.barrier"),
+    (Role::WarpOperation, OnPointees, "llvm.nvvm.bar.warp.sync"),
+    (
+        Role::WarpOperation,
+        Unknown,
+        "llvm.nvvm.shfl.sync.* llvm.nvvm.vote.all.sync llvm.nvvm.vote.any.sync llvm.nvvm.vote.ballot.sync \
+         llvm.nvvm.match.* llvm.nvvm.redux.sync.* llvm.nvvm.read.ptx.sreg.lane* llvm.amdgcn.mbcnt.* \
+         llvm.amdgcn.ds.bpermute",
+    ),
+    (Role::Other, OnPointees, "llvm.nvvm.barrier* llvm.amdgcn.s.barrier*"),
     (Role::Other, Unknown, "llvm.*"),
 ];
 
 const SUPPORT: &[Row] = &[
+    (Role::Register(LogicalIndex, X), NOTHING, "hetlink.logical.index.x"),
+    (Role::Register(LogicalIndex, Y), NOTHING, "hetlink.logical.index.y"),
+    (Role::Register(LogicalIndex, Z), NOTHING, "hetlink.logical.index.z"),
+    (Role::Register(LogicalFirst, X), NOTHING, "hetlink.logical.first.x"),
+    (Role::Register(LogicalFirst, Y), NOTHING, "hetlink.logical.first.y"),
+    (Role::Register(LogicalFirst, Z), NOTHING, "hetlink.logical.first.z"),
+    (Role::Register(LogicalEnd, X), NOTHING, "hetlink.logical.end.x"),
+    (Role::Register(LogicalEnd, Y), NOTHING, "hetlink.logical.end.y"),
+    (Role::Register(LogicalEnd, Z), NOTHING, "hetlink.logical.end.z"),
     (Role::Other, OnKeptData, "__hetlink_resident_*"),
     (Role::Other, only(&[Plain, Reads, Plain, Plain, Plain, Plain, Writes]), "__hetlink_omp_peek"),
     (Role::Other, only(&[Plain, Reads, Reads]), "__hetlink_omp_disjoint __hetlink_omp_own_storage"),

@@ -7,6 +7,7 @@
 // Every block here calls LLVM on handles that the rule above keeps alive, and whose kind their type has checked.
 #![allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
+mod atomics;
 mod attribute;
 mod builder;
 mod bundle;

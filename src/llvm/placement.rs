@@ -5,7 +5,7 @@ use llvm_sys::prelude::*;
 use llvm_sys::{LLVMCallConv, LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility};
 use rustc_hash::FxHashSet;
 
-use super::{Builder, Call, Function, Global, Linkage, Module, Value, Variable, c_string, copy_text};
+use super::{Builder, Call, Function, Global, Linkage, Module, Type, Value, Variable, c_string, copy_text};
 
 unsafe extern "C" {
     fn hetlinkEraseSymbols(module: LLVMModuleRef, symbols: *const LLVMValueRef, count: usize);
@@ -24,6 +24,22 @@ impl Module {
         constant.make_constant();
         unsafe { LLVMSetUnnamedAddress(constant.raw, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr) };
         constant
+    }
+
+    /// Adds a variable that starts with no value. LLVM makes the name unique.
+    pub fn add_uninitialised<'m>(
+        &'m self,
+        name: &str,
+        ty: Type<'m>,
+        address_space: u32,
+        alignment: u32,
+    ) -> Variable<'m> {
+        let name = c_string(name);
+        let variable =
+            Variable::new(unsafe { LLVMAddGlobalInAddressSpace(self.raw, ty.raw, name.as_ptr(), address_space) });
+        variable.set_initialiser(Value::new(unsafe { LLVMGetUndef(ty.raw) }));
+        unsafe { LLVMSetAlignment(variable.raw, alignment) };
+        variable
     }
 
     /// Adds a function that runs at start-up, and returns a builder for its body.

@@ -80,23 +80,35 @@ impl<'m> Clones<'m> {
 }
 
 impl<'m> Candidates<'_, 'm> {
-    /// Whether a clone will launch as the kernel would. `block` has any sizes that stand in for the launch's own.
+    /// Asks CUDA for the kernel's settings, once for all its clones.
+    pub fn read_settings(&self, builder: &Builder<'m>, launch: &Launch<'m>) -> Option<Value<'m>> {
+        let (Abi::Gpu(api), Some(loaded)) = (&launch.abi, self.loaded) else { return None };
+        let word = builder.context().integer(32);
+        let sizes = Axis::ALL.map(|axis| launch.read(builder, Input::BlockSize(axis), word));
+        let threads = sizes.into_iter().fold(word.constant(1), |all, size| builder.binary(Opcode::Mul, all, size));
+        Some(support::call(
+            builder,
+            "cuda_settings",
+            builder.context().integer(64),
+            &[loaded, threads, api.shared_bytes(launch.call)],
+        ))
+    }
+
+    /// Whether a clone will launch as the kernel would. `threads` is the size of its blocks, unless it is the launch's.
     pub fn guard_alike(
         &self,
         builder: &Builder<'m>,
         launch: &Launch<'m>,
+        settings: Option<Value<'m>>,
         clone: usize,
-        block: [Option<Value<'m>>; 3],
+        threads: Option<u32>,
     ) -> Value<'m> {
         let context = builder.context();
-        let arguments = match (self.clones.check, &launch.abi, self.loaded) {
+        let arguments = match (self.clones.check, &launch.abi, self.loaded.zip(settings)) {
             (Check::ThreadLimit(most), ..) => vec![context.i32(most)],
-            (Check::Cuda { .. }, Abi::Gpu(api), Some(loaded)) => {
-                let own = |axis| launch.read(builder, Input::BlockSize(axis), context.integer(32));
-                let sizes = Axis::ALL.map(|axis| block[axis as usize].unwrap_or_else(|| own(axis)));
-                let threads =
-                    sizes.into_iter().fold(context.i32(1), |all, size| builder.binary(Opcode::Mul, all, size));
-                vec![loaded, context.i32(clone as u32), threads, api.shared_bytes(launch.call)]
+            (Check::Cuda { .. }, Abi::Gpu(api), Some((loaded, settings))) => {
+                let (clone, threads) = (context.i32(clone as u32), context.i32(threads.unwrap_or(0)));
+                vec![loaded, settings, clone, threads, api.shared_bytes(launch.call)]
             }
             (Check::Hip { synchronises }, Abi::Gpu(api), _) => {
                 let (original, shared) = (launch.call.operand(gpu::ID_OPERAND), api.shared_bytes(launch.call));

@@ -4,6 +4,7 @@ mod bundle_launches;
 mod dead_kernels;
 mod device_globals;
 mod large_frames;
+mod mapping;
 mod miscompiled;
 mod options;
 mod pipeline;

@@ -56,6 +56,16 @@ pub enum Pass {
     Division,
     /// Do 64-bit index arithmetic in 32 bits when the extents allow it
     Narrowing,
+    /// Run a GPU kernel's threads in blocks of another size or shape, and launch no idle ones
+    Reblock,
+    /// Have one GPU thread do the work of several
+    Coarsen,
+    /// Bring a GPU loop's operands and results through shared memory
+    Stage,
+    /// Give a GPU loop's independent work to more threads
+    Spread,
+    /// Combine a GPU's integer atomics
+    Atomics,
     /// Unroll a GPU's loops to keep more loads in flight
     Unroll,
     /// Remove kernels that nothing can launch

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use super::mapping::Mapping;
 use crate::analysis::index::Expression;
 use crate::analysis::kernel::Pairs;
 use crate::offload::{Axis, Input};
@@ -14,8 +15,8 @@ pub(super) struct Variant {
     pub preconditions: BTreeSet<Precondition>,
     /// They are applied in their own order.
     pub transformations: BTreeSet<Transformation>,
-    /// Each block or grid size that is not the original's, in terms of the original launch.
-    pub geometry: BTreeMap<Input, Expression>,
+    /// How its threads are laid out, if not as the original's. That has preconditions of its own.
+    pub mapping: Option<Mapping>,
     /// The divisors whose reciprocals follow the kernel's own arguments.
     pub divisors: Vec<Divisor>,
 }
@@ -31,6 +32,11 @@ pub(super) enum Precondition {
     Aligned(Input),
     /// A number fits in 31 bits.
     Small(Expression),
+    /// A number is a multiple of this power of two, which is at most 256.
+    #[allow(dead_code)]
+    Multiple(Input, u32),
+    /// A formula of one bit is true.
+    Holds(Expression),
 }
 
 /// The bytes of the widest load that alignment allows.
@@ -71,7 +77,38 @@ impl Variant {
         self.pick(|found| if let Precondition::Equal(input, bits) = *found { Some((input, bits)) } else { None })
     }
 
-    /// How many threads each block has, if it is built for one valid size.
+    /// The same variant, remapped.
+    pub fn with_mapping(&self, mapping: Mapping) -> Self {
+        Self { mapping: Some(mapping), ..self.clone() }
+    }
+
+    /// Its own preconditions, and its mapping's.
+    pub fn all_preconditions(&self) -> BTreeSet<Precondition> {
+        let more = self.mapping.iter().flat_map(|mapping| mapping.preconditions.union(&mapping.space.preconditions));
+        self.preconditions.iter().chain(more).cloned().collect()
+    }
+
+    /// Each block or grid size that is not the original's, in terms of the original launch.
+    pub fn geometry(&self) -> BTreeMap<Input, Expression> {
+        self.mapping.as_ref().map(Mapping::geometry).unwrap_or_default()
+    }
+
+    /// What the host must be able to work out for its mapping.
+    pub fn formulas(&self) -> Vec<Expression> {
+        let checked = self.all_preconditions().into_iter().filter_map(|precondition| match precondition {
+            Precondition::Holds(formula) => Some(formula),
+            Precondition::Multiple(input, _) | Precondition::Aligned(input) => Some(Expression::size(input)),
+            _ => None,
+        });
+        checked.chain(self.mapping.iter().flat_map(Mapping::arguments)).collect()
+    }
+
+    /// How many threads each of the clone's blocks has, if that is always the same.
+    pub fn launched_threads(&self) -> Option<u64> {
+        self.mapping.as_ref().and_then(Mapping::threads).map(u64::from).or_else(|| self.threads())
+    }
+
+    /// How many threads each of the original's blocks has, if the variant is built for one valid size.
     pub fn threads(&self) -> Option<u64> {
         let constants = self.constants();
         let sizes = Axis::ALL.map(|axis| constants.get(&Input::BlockSize(axis)).copied());

@@ -134,6 +134,7 @@ impl<'t, 'm> Index<'t, 'm> {
         match (Role::of(value), self.tree.module.base_and_offset(value)) {
             (Role::Register(Register::ThreadIndex, axis), _) => Some(Atom::ThreadIndex(axis).into()),
             (Role::Register(Register::BlockIndex, axis), _) => Some(Atom::BlockIndex(axis).into()),
+            (Role::Register(Register::LogicalIndex, axis), _) => Some(Atom::Logical(axis).into()),
             _ if value.is(Opcode::Phi) => {
                 let own = self.tree.loop_headed_by(instruction.block())?;
                 let step = match own.step(value) {

@@ -61,7 +61,8 @@ impl Expression {
         Self::new(64, Operation::Constant(number), [])
     }
 
-    pub(super) fn sign_extended(self) -> Self {
+    /// This in 64 bits, read as signed.
+    pub fn sign_extended(self) -> Self {
         if self.bits == 64 { self } else { Self::new(64, Operation::Resize { is_signed: true }, [self]) }
     }
 

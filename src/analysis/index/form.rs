@@ -17,6 +17,8 @@ pub enum Atom<'m> {
     ThreadIndex(Axis),
     /// `blockIdx`, or the iteration of the loop that its teams share.
     BlockIndex(Axis),
+    /// A logical coordinate of a kernel that is being remapped.
+    Logical(Axis),
     /// How many times the loop with this header has gone round.
     Counter(Block<'m>),
     /// A number that is fixed for the launch, in 64 bits.
@@ -58,10 +60,19 @@ impl<'m> Form<'m> {
             Opcode::Offset => (1..instruction.operand_count()).try_fold(operand(0), |sum, index| {
                 // A struct's member has no scale.
                 let (scale, count) = (instruction.index_scale(index)?, operand(index));
-                let count = if count.as_constant().is_some() { count } else { count + wrap(index) };
+                let is_wide = instruction.operand(index).ty().integer_bits() >= Some(32);
+                let is_exact = count.as_constant().is_some() || (is_wide && count.is_coordinate());
+                let count = if is_exact { count } else { count + wrap(index) };
                 (scale != 0 || count.0.is_empty()).then(|| sum + count * scale.into())
             })?,
-            _ => Range::widened_by(instruction, 0).map(|_| operand(0) + wrap(0))?,
+            _ => match (Range::widened_by(instruction, 0)?, operand(0)) {
+                (Range { bits: 32.., .. } | Range { bits: 31, is_signed: false }, coordinate)
+                    if coordinate.is_coordinate() =>
+                {
+                    coordinate
+                }
+                (_, number) => number + wrap(0),
+            },
         };
         let is_modest = |(number, atoms): &(i128, Vec<_>)| i64::try_from(*number).is_ok() && atoms.len() <= MAX_DEGREE;
         (form.0.len() <= MAX_TERMS && form.0.iter().all(is_modest)).then_some(form)
@@ -95,8 +106,22 @@ impl<'m> Form<'m> {
         self
     }
 
+    /// This with another form in the place of each atom that `replace` gives one for.
+    pub fn substituted(&self, replace: impl Fn(&Atom<'m>) -> Option<Self>) -> Self {
+        let factor = |atom: &Atom<'m>| replace(atom).unwrap_or_else(|| atom.clone().into());
+        let term = |(number, atoms): &(i128, Vec<_>)| {
+            atoms.iter().map(factor).fold(Self(vec![(*number, Vec::new())]), Mul::mul)
+        };
+        self.0.iter().map(term).fold(Self::default(), Add::add)
+    }
+
+    /// Whether this is a bare logical coordinate, which fits in 31 bits.
+    fn is_coordinate(&self) -> bool {
+        matches!(&self.0[..], [(1, atoms)] if matches!(atoms[..], [Atom::Logical(_)]))
+    }
+
     /// The factor of an atom, and the terms that do not have it.
-    pub(super) fn split(&self, atom: &Atom<'m>) -> (Self, Self) {
+    pub fn split(&self, atom: &Atom<'m>) -> (Self, Self) {
         let factor = |(number, atoms): &(i128, Vec<Atom<'m>>)| {
             let position = atoms.iter().position(|own| own == atom)?;
             Some((*number, [&atoms[..position], &atoms[position + 1..]].concat()))

@@ -6,6 +6,7 @@
 //! An [`Expression`] is a part that is fixed for the launch, which the host can work out. [`Bounds`] limits each
 //! integer by one of those.
 
+mod algebra;
 mod bounds;
 mod builder;
 mod condition;

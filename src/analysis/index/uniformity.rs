@@ -61,7 +61,9 @@ impl<'m> Index<'_, 'm> {
     /// What it takes for a form to be the same throughout a scope, if it can be shown to be.
     pub fn uniformity(&self, form: &Form<'m>, scope: Scope<'_, 'm>) -> Option<Vec<Assumption<'m>>> {
         let varying = match scope {
-            Scope::Launch => [Axis::ALL.map(Atom::ThreadIndex), Axis::ALL.map(Atom::BlockIndex)].concat(),
+            Scope::Launch => {
+                [Atom::ThreadIndex, Atom::BlockIndex, Atom::Logical].map(|atom| Axis::ALL.map(atom)).concat()
+            }
             Scope::Block => Axis::ALL.map(Atom::ThreadIndex).into(),
             Scope::Loop(own) => vec![self.counter(own).0],
         };

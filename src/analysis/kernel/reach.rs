@@ -32,6 +32,11 @@ impl<'m> Reach<'m> {
         functions.flat_map(Function::calls).any(|call| is_undeclared_access(call, target))
     }
 
+    /// Whether it uses a variable in an address space.
+    pub fn has_variable_in(&self, space: u32) -> bool {
+        self.0.iter().any(|part| part.as_variable().is_some() && part.ty().address_space() == Some(space))
+    }
+
     /// Whether it uses a GPU's variable that can change, and that outlasts a launch.
     pub fn has_global_variable(&self) -> bool {
         self.0.iter().filter_map(|part| part.as_variable()).any(|variable| {

@@ -3,10 +3,12 @@
 use super::draft;
 use crate::llvm::{self, Module};
 use crate::offload::{CLONE_MARKER, publish_clone};
+use crate::passes::mapping::Mapping;
 use crate::passes::transformations::copy::{copy_tree, erase_tree};
 use crate::passes::transformations::division::PARTS;
+use crate::passes::transformations::remap;
 use crate::passes::variant::Variant;
-use crate::passes::{Remark, transformations};
+use crate::passes::{Options, Remark, transformations};
 
 pub(super) fn clone_name(kernel: &str, variant: &Variant) -> String {
     format!("{kernel}{CLONE_MARKER}{}", variant.id())
@@ -20,13 +22,33 @@ pub(super) fn build_all(
 ) -> Result<Vec<Vec<Remark>>, llvm::Error> {
     let mut remarks = Vec::new();
     for variant in variants {
-        let Some(draft) = device.function(&draft::name_for(kernel)) else { break };
-        let name = copy_tree(draft, &clone_name(kernel, variant)).name();
-        let added = variant.divisors.iter().flat_map(|divisor| [divisor.value.bits; PARTS]);
-        device.append_parameters(&name, &Vec::from_iter(added));
+        let Some(name) = copy_draft(device, kernel, variant) else { break };
         publish_clone(device, kernel, &name);
         remarks.push(transformations::apply(device, &name, variant)?);
     }
     erase_tree(device, &draft::name_for(kernel));
     Ok(remarks)
+}
+
+/// The mappings that a variant could have, and what was declined, if the device has the kernel.
+pub(super) fn propose(
+    device: &mut Module,
+    kernel: &str,
+    foundation: &Variant,
+    options: &Options,
+) -> Result<Option<(Vec<Mapping>, Vec<Remark>)>, llvm::Error> {
+    let Some(name) = copy_draft(device, kernel, foundation) else { return Ok(None) };
+    publish_clone(device, kernel, &name);
+    transformations::use_facts(device, &name, foundation)?;
+    let proposals = remap::propose(device, &name, foundation, options)?;
+    erase_tree(device, &name);
+    remap::forget_markers(device);
+    Ok(Some(proposals))
+}
+
+fn copy_draft(device: &mut Module, kernel: &str, variant: &Variant) -> Option<String> {
+    let name = copy_tree(device.function(&draft::name_for(kernel))?, &clone_name(kernel, variant)).name();
+    let added = variant.divisors.iter().flat_map(|divisor| [divisor.value.bits; PARTS]);
+    device.append_parameters(&name, &Vec::from_iter(added));
+    Some(name)
 }

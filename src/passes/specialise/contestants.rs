@@ -10,12 +10,15 @@ use crate::passes::{Pass, Remark};
 
 /// `remarks` are what was said as the variant was built. Also gives the names of the passes that changed it.
 pub(super) fn describe(variant: &Variant, remarks: &[&Remark], draft: &Draft) -> (Contestant, Vec<String>) {
-    let assumed = variant.preconditions.iter().map(|precondition| match precondition {
-        Precondition::Equal(input, _) if input.is_shape() => Pass::LaunchShape,
-        Precondition::Equal(..) => Pass::Constants,
-        Precondition::Disjoint(..) => Pass::Noalias,
-        Precondition::Aligned(_) => Pass::Alignment,
-        Precondition::Small(_) => Pass::Narrowing,
+    let assumed = variant.preconditions.iter().filter_map(|precondition| {
+        Some(match precondition {
+            Precondition::Equal(input, _) if input.is_shape() => Pass::LaunchShape,
+            Precondition::Equal(..) => Pass::Constants,
+            Precondition::Disjoint(..) => Pass::Noalias,
+            Precondition::Aligned(_) => Pass::Alignment,
+            Precondition::Small(_) => Pass::Narrowing,
+            Precondition::Multiple(..) | Precondition::Holds(_) => return None,
+        })
     });
     let applied = remarks.iter().filter(|remark| remark.applied).filter_map(|remark| remark.pass);
     let passes = BTreeSet::from_iter(assumed.chain(applied).chain(variant.divisors.iter().map(|_| Pass::Division)));

@@ -6,7 +6,7 @@ use super::calculator::Calculator;
 use super::plan::Proofs;
 use crate::analysis::index::Bounds;
 use crate::analysis::kernel::{Pairs, Summary};
-use crate::llvm::{Builder, Comparison, Type, Value};
+use crate::llvm::{Builder, Comparison, Opcode, Type, Value};
 use crate::offload::{Disjointness, Input, Launch};
 use crate::passes::variant::{Precondition, Variant};
 
@@ -28,7 +28,7 @@ impl<'a, 'm> Guards<'a, 'm> {
 
     /// Whether a variant's preconditions hold.
     pub fn allow(&mut self, variant: &Variant) -> Value<'m> {
-        let open = &variant.preconditions - &self.proofs.facts;
+        let open = &variant.all_preconditions() - &self.proofs.facts;
         let mut conditions = Vec::from_iter(open.iter().filter_map(|precondition| self.check(precondition)));
         conditions.push(self.are_disjoint(variant.disjoint()));
         self.calculator.builder.all(conditions)
@@ -50,6 +50,16 @@ impl<'a, 'm> Guards<'a, 'm> {
                 let number = self.calculator.work_out(number);
                 self.is_at_most(number, Bounds::LIMIT)
             }
+            Precondition::Multiple(input, factor) => {
+                let (builder, byte) = (&self.calculator.builder, self.calculator.builder.context().integer(8));
+                let rest = builder.binary(
+                    Opcode::And,
+                    self.launch.read(builder, input, byte),
+                    byte.constant(u64::from(factor) - 1),
+                );
+                builder.compare(Comparison::Equal, rest, byte.zero())
+            }
+            Precondition::Holds(ref formula) => self.calculator.work_out(formula),
         };
         Some(*self.checked.entry(precondition.clone()).or_insert(condition))
     }

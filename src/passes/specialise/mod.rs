@@ -89,6 +89,7 @@ fn plan_all<'a, 'm>(
         let recorded = profile.and_then(|profile| profile.of(kernel, report));
         let counts = recorded.map(|recorded| &recorded.counts);
         let mut plan = KernelPlan::new(host, kernel, &draft, counts, &mut evaluator, &own_options);
+        plan.remap(kernel, devices, &own_options)?;
         plan.leave_out(kernel, |variant| options.hopeless.get(&build::clone_name(kernel.name(), variant)));
         let mut subject = Subject { kernel, draft, plan, recorded };
         let is_taken = |name: &String| devices.values().any(|device| device.symbol(name).is_some());
@@ -111,7 +112,7 @@ impl<'m> Subject<'_, 'm> {
         let describe = |(index, variant)| {
             let remarks = built.iter().filter_map(|device| device.get(index)).flatten().chain(&self.draft.remarks);
             let (contestant, passes) = contestants::describe(variant, &Vec::from_iter(remarks), &self.draft);
-            let (symbol, threads) = (build::clone_name(self.kernel.name(), variant), variant.threads());
+            let (symbol, threads) = (build::clone_name(self.kernel.name(), variant), variant.launched_threads());
             let entry = VariantReport { number: index + 1, name: contestant.name.clone(), passes, symbol, threads };
             report.kernel(self.kernel).variants.push(entry);
             contestant
@@ -127,7 +128,9 @@ impl<'m> Subject<'_, 'm> {
 
     fn rewrite_launches(&self, host: &'m Module, devices: &Devices, contest: Contest<'m>, report: &mut Report) {
         let Self { kernel, draft: Draft { summary, .. }, plan, .. } = self;
-        let clones = Clones::register(host, devices, kernel, &self.clone_names(), summary.synchronises);
+        // A kernel is remapped only if its blocks are shown not to wait for each other.
+        let may_wait = summary.synchronises && plan.variants.iter().all(|variant| variant.mapping.is_none());
+        let clones = Clones::register(host, devices, kernel, &self.clone_names(), may_wait);
         let dispatcher = Dispatcher { host, summary, variants: &plan.variants, clones, contest };
         for (launch, plan) in kernel.launches.iter().zip(&plan.launches) {
             let is_optimised = !plan.variants.is_empty() && !kernel.is_for_other_files(launch);

@@ -12,11 +12,12 @@ pub(super) mod loops;
 pub(super) mod narrowing;
 mod noalias;
 mod readonly;
+pub(super) mod remap;
 mod simplify;
 pub(super) mod unroll;
 
-use super::Remark;
 use super::variant::{Transformation, Variant};
+use super::{Remark, rounding};
 use crate::analysis::kernel::{Accesses, CallTree};
 use crate::llvm::{self, Module};
 
@@ -46,21 +47,31 @@ fn entry(transformation: Transformation) -> Entry {
 
 /// Turns a copy of a kernel into a variant of it.
 pub(super) fn apply(device: &mut Module, clone: &str, variant: &Variant) -> Result<Vec<Remark>, llvm::Error> {
-    let (entries, mut remarks) = (|| variant.transformations.iter().copied().map(entry), Vec::new());
+    let mut remarks = use_facts(device, clone, variant)?;
+    if let Some(mapping) = &variant.mapping {
+        remarks.extend(remap::apply(device, clone, variant, mapping)?);
+    }
+    rounding::release(device, CallTree::named(device, clone).nodes.iter().map(|node| node.function));
+    for entry in variant.transformations.iter().copied().map(entry) {
+        if let Entry::AfterSimplifying(transform) = entry {
+            remarks.extend(transform(device, clone, variant)?);
+        }
+    }
+    Ok(remarks)
+}
+
+/// The first part of that: it tells the copy its preconditions, and simplifies it.
+pub(super) fn use_facts(device: &mut Module, clone: &str, variant: &Variant) -> Result<Vec<Remark>, llvm::Error> {
+    let mut remarks = Vec::new();
     {
         let tree = CallTree::named(device, clone);
         let accesses = Accesses::of(&tree);
-        for entry in entries() {
+        for entry in variant.transformations.iter().copied().map(entry) {
             if let Entry::BeforeSimplifying(transform) = entry {
                 remarks.extend(transform(&tree, &accesses, variant));
             }
         }
     }
     simplify::simplify(device, clone)?;
-    for entry in entries() {
-        if let Entry::AfterSimplifying(transform) = entry {
-            remarks.extend(transform(device, clone, variant)?);
-        }
-    }
     Ok(remarks)
 }

@@ -3,7 +3,6 @@
 use crate::analysis::kernel::CallTree;
 use crate::llvm::{self, Call, Function, Module, Opcode, Value};
 use crate::passes::propagate::propagate_into;
-use crate::passes::rounding;
 
 /// Puts the facts to use, so far as to settle trip counts and keep accumulators in registers. It does not vectorise:
 /// that is left to the stock pipeline, which runs next.
@@ -18,9 +17,7 @@ const FORWARD: &str = "sccp,instsimplify";
 
 pub(super) fn simplify(device: &mut Module, clone: &str) -> Result<(), llvm::Error> {
     run(device, clone, SIMPLIFY)?;
-    run(device, clone, FINISH)?;
-    rounding::release(device, CallTree::named(device, clone).nodes.iter().map(|node| node.function));
-    Ok(())
+    run(device, clone, FINISH)
 }
 
 /// Runs a pipeline on each function of a clone, callers first, so that what becomes constant is passed down.

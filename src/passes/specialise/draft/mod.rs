@@ -12,7 +12,7 @@ use crate::llvm::{self, Attributes, Call, Module, Place};
 use crate::module::Devices;
 use crate::offload::{Kernel, Runtime, Target};
 use crate::passes::transformations::copy::{can_be_copied, copy_tree, size};
-use crate::passes::transformations::{forks, loops, unroll};
+use crate::passes::transformations::{forks, loops, remap, unroll};
 use crate::passes::{Options, Pass, Remark, large_frames, rounding};
 
 /// How many instructions a kernel may have and still be cloned.
@@ -30,6 +30,8 @@ pub(super) struct Draft {
     pub size: usize,
     /// Whether a clone would be better than the kernel even with no facts.
     pub gains_without_facts: bool,
+    /// Why it cannot be remapped, if it is a GPU's and there is a reason.
+    pub obstacle_to_remapping: Option<&'static str>,
     /// Whether the user lets the compiler reorder its arithmetic, so that its variants may differ in their results.
     pub is_relaxed: bool,
     /// What was done to the draft, and so to every clone.
@@ -101,6 +103,7 @@ impl Draft {
             indexing: Indexing::of(&tree, options),
             size: tree.instructions().filter(|found| !rounding::is_fence(found.value())).count(),
             gains_without_facts,
+            obstacle_to_remapping: if is_cpu { None } else { remap::obstacle(&tree) },
             is_relaxed,
             remarks,
         }))
@@ -112,6 +115,7 @@ impl Draft {
             indexing: self.indexing.join(other.indexing),
             size: self.size.max(other.size),
             gains_without_facts: self.gains_without_facts || other.gains_without_facts,
+            obstacle_to_remapping: self.obstacle_to_remapping.or(other.obstacle_to_remapping),
             is_relaxed: self.is_relaxed || other.is_relaxed,
             remarks: [self.remarks, other.remarks].concat(),
         }

@@ -57,6 +57,11 @@ pub(super) fn plan(
     narrow.chain(wide).map(variant).collect()
 }
 
+/// The one variant with these facts that remapping starts from. It is narrowed if it can be.
+pub(super) fn foundation(planner: &mut Planner<'_, '_>, indexing: &Indexing, facts: Facts) -> Variant {
+    plan(planner, indexing, vec![facts], Vec::new(), |_| true).swap_remove(0)
+}
+
 /// The divisors whose reciprocals a launch is to pass to a clone: those that its constants do not settle.
 fn reciprocals(planner: &mut Planner<'_, '_>, all: &BTreeSet<Divisor>, variant: &Variant) -> Vec<Divisor> {
     let constants = variant.constants();

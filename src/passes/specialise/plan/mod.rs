@@ -5,6 +5,7 @@ mod constants;
 mod indexing;
 mod noalias;
 mod planner;
+mod remapping;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,12 +17,15 @@ use crate::analysis::host::Evaluator;
 use crate::llvm::Module;
 use crate::offload::{Input, Kernel, MAX_VARIANTS};
 use crate::passes::profile::Counts;
+use crate::passes::transformations::remap;
 use crate::passes::variant::{Precondition, Transformation, Variant};
 use crate::passes::{Options, Pass, Remark};
 
 /// How many clones with constants one kernel may have, and how many instructions between them.
 const MAX_CLONES: usize = 6;
 const MAX_CLONED_SIZE: usize = 8_000;
+/// How many variants a CUDA or HIP kernel may have, with the original.
+const MAX_GPU_VARIANTS: usize = 8;
 
 /// What is to be done at each launch of one kernel.
 #[derive(Default)]
@@ -37,6 +41,8 @@ pub(super) struct KernelPlan {
 pub(super) struct LaunchPlan {
     /// The variants that it may run, besides the original.
     pub variants: Vec<Variant>,
+    /// The variant that its remapped ones start from, if it may have any.
+    foundation: Option<Variant>,
     pub proofs: Proofs,
 }
 
@@ -59,11 +65,12 @@ impl KernelPlan {
         for (launch, numbers) in kernel.launches.iter().zip(&numbers) {
             let (remarks, proofs) = (&mut plan.remarks, Proofs { facts: numbers.proved(), ..Proofs::default() });
             let mut planner = Planner { host, launch, summary, options, evaluator, remarks, proofs };
-            let mut variants = plan_launch(&mut planner, draft, numbers, &agreed, recorded, &mut budget);
+            let (mut variants, foundation) = plan_launch(&mut planner, draft, numbers, &agreed, recorded, &mut budget);
             let proofs = planner.proofs;
             variants.iter_mut().for_each(|variant| add_transformations(variant, options));
-            variants.retain(|variant| plan.admits(variant));
-            plan.launches.push(LaunchPlan { variants, proofs });
+            let limit = if launch.can_append_arguments() { MAX_GPU_VARIANTS } else { MAX_VARIANTS };
+            variants.retain(|variant| plan.admits(variant, limit));
+            plan.launches.push(LaunchPlan { variants, foundation, proofs });
         }
         plan
     }
@@ -71,7 +78,7 @@ impl KernelPlan {
     /// Drops each variant that there is a reason against, and what was claimed of launches that then have none.
     pub fn leave_out<'r>(&mut self, kernel: &Kernel<'_>, reason_against: impl Fn(&Variant) -> Option<&'r String>) {
         let reasons: Vec<_> = self.variants.iter().filter_map(&reason_against).collect();
-        if reasons.is_empty() {
+        if reasons.is_empty() && self.launches.iter().all(|launch| launch.foundation.is_none()) {
             return;
         }
         let lists = self.launches.iter_mut().map(|launch| &mut launch.variants).chain([&mut self.variants]);
@@ -88,8 +95,8 @@ impl KernelPlan {
         self.remarks.extend(reasons.into_iter().map(|reason| Remark::declined(None, reason)));
     }
 
-    fn admits(&mut self, variant: &Variant) -> bool {
-        if !self.variants.contains(variant) && self.variants.len() + 1 < MAX_VARIANTS {
+    fn admits(&mut self, variant: &Variant, limit: usize) -> bool {
+        if !self.variants.contains(variant) && self.variants.len() + 1 < limit {
             self.variants.push(variant.clone());
         }
         self.variants.contains(variant)
@@ -107,6 +114,7 @@ impl Budget {
     }
 }
 
+/// A launch's variants, and the foundation of those that remap.
 fn plan_launch(
     planner: &mut Planner<'_, '_>,
     draft: &Draft,
@@ -114,10 +122,11 @@ fn plan_launch(
     agreed: &BTreeMap<Input, u64>,
     recorded: Option<&Counts>,
     budget: &mut Budget,
-) -> Vec<Variant> {
+) -> (Vec<Variant>, Option<Variant>) {
     let summary = planner.summary;
     let knows_block = numbers.bonus(agreed).any(|(input, _)| input.is_shape() && summary.numbers.contains_key(&input));
     let gains_anyway = draft.gains_without_facts || knows_block || indexing::pays(&draft.indexing, planner.launch);
+    let may_remap = may_remap(planner, draft);
     let mut wanted = constants::plan(planner, numbers);
     let hot = recorded.map(|counts| wanted.add_hot_sets(planner, numbers, counts));
 
@@ -125,12 +134,13 @@ fn plan_launch(
         () if summary.would_gain_from_disjointness || wanted.needs_disjoint_buffers(planner) => {
             noalias::Effort::ProveOrCheck
         }
-        () if gains_anyway || !wanted.sets.is_empty() => noalias::Effort::Prove,
+        () if gains_anyway || may_remap || !wanted.sets.is_empty() => noalias::Effort::Prove,
         () => noalias::Effort::None,
     };
     let mut of_buffers = noalias::plan(planner, effort);
-    let general_pays = gains_anyway || !of_buffers.is_empty();
-    if general_pays || !wanted.sets.is_empty() {
+    let gains_from_buffers = summary.would_gain_from_disjointness || !wanted.sets.is_empty();
+    let general_pays = gains_anyway || (gains_from_buffers && !of_buffers.is_empty());
+    if general_pays || may_remap || !wanted.sets.is_empty() {
         of_buffers.extend(alignment::plan(planner));
     }
 
@@ -158,16 +168,29 @@ fn plan_launch(
     }
     let variants = indexing::plan(planner, &draft.indexing, chosen, fallbacks, |facts| budget.admits(facts));
     constants::explain(planner, &variants, hot.as_deref());
-    variants
+    let foundation =
+        may_remap.then(|| indexing::foundation(planner, &draft.indexing, combine(&BTreeMap::new(), &of_buffers)));
+    (variants, foundation)
+}
+
+fn may_remap(planner: &mut Planner<'_, '_>, draft: &Draft) -> bool {
+    let is_wanted =
+        planner.launch.can_append_arguments() && remap::PASSES.iter().any(|&pass| planner.options.allows(pass));
+    let obstacle = draft.obstacle_to_remapping.filter(|_| is_wanted);
+    planner.remarks.extend(obstacle.into_iter().flat_map(|reason| remap::refusals(reason, planner.options)));
+    is_wanted && obstacle.is_none()
 }
 
 /// Gives a variant the transformations that use its preconditions, and those that need none.
 fn add_transformations(variant: &mut Variant, options: &Options) {
-    let users = variant.preconditions.iter().map(|precondition| match precondition {
-        Precondition::Equal(..) => Transformation::Constants,
-        Precondition::Disjoint(..) => Transformation::Noalias,
-        Precondition::Aligned(_) => Transformation::Alignment,
-        Precondition::Small(_) => Transformation::Indices,
+    let users = variant.preconditions.iter().filter_map(|precondition| {
+        Some(match precondition {
+            Precondition::Equal(..) => Transformation::Constants,
+            Precondition::Disjoint(..) => Transformation::Noalias,
+            Precondition::Aligned(_) => Transformation::Alignment,
+            Precondition::Small(_) => Transformation::Indices,
+            Precondition::Multiple(..) | Precondition::Holds(_) => return None,
+        })
     });
     let free = [
         (Pass::Readonly, Transformation::Readonly),

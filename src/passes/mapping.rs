@@ -1,0 +1,133 @@
+//! How a variant maps a launch's logical threads onto a GPU. It holds no IR.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::variant::Precondition;
+use crate::analysis::index::Expression;
+use crate::offload::{Axis, Input};
+
+/// The work of a launch: one unit for each point of a box.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) struct Space {
+    pub unit: Unit,
+    /// The sides of the box, for the logical axes from X on.
+    pub sides: Vec<Side>,
+    /// Whether the original has several threads for each point, which all do the same.
+    pub has_copies: bool,
+    /// The sizes of the original launch that the kernel reads, and so must be passed.
+    pub sizes: Vec<Input>,
+    /// What it takes for the box to be the launch's work.
+    pub preconditions: BTreeSet<Precondition>,
+}
+
+/// What may be moved without the kernel being able to tell.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) enum Unit {
+    /// Each thread, since none works with another.
+    Thread,
+    /// Each block as a whole.
+    Block,
+}
+
+/// The coordinates along one axis, from `first` to just before `end`. Both are from 0 to [`Side::LIMIT`].
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) struct Side {
+    pub first: Expression,
+    pub end: Expression,
+    /// A constant that `end` is at most, if there is a useful one.
+    pub most: Option<u32>,
+    /// How many of the coordinates one of the original's blocks has, if that is known.
+    pub in_block: Option<u32>,
+}
+
+impl Side {
+    /// It leaves room for the last block to reach past the end in 31 bits.
+    pub const LIMIT: i64 = (1 << 31) - (1 << 16);
+}
+
+/// One way to run a [`Space`].
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) struct Mapping {
+    pub space: Space,
+    /// One for each side. Neighbouring threads lie along the first, and the grid's axes follow this order.
+    pub dimensions: Vec<Dimension>,
+    /// How many more threads a block has, after those that the dimensions give it.
+    pub helpers: u32,
+    /// How many blocks a multiprocessor must have the registers for. Without a number, the assembler chooses.
+    pub resident_blocks: Option<u32>,
+    /// What the passes need, beyond the space's own preconditions and the variant's.
+    pub preconditions: BTreeSet<Precondition>,
+}
+
+/// How one logical axis is divided among blocks and threads.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) struct Dimension {
+    pub axis: Axis,
+    /// How many threads a block has along it. That is 1 if the unit is the block.
+    pub threads: u32,
+    /// How many points each of those threads does.
+    pub items: u32,
+    pub layout: Layout,
+}
+
+/// Where one thread's items lie.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) enum Layout {
+    /// As many apart as there are threads.
+    Strided,
+    /// Side by side.
+    Neighbours,
+}
+
+impl Dimension {
+    /// One item for each thread.
+    pub fn plain(axis: Axis, threads: u32) -> Self {
+        Self { axis, threads, items: 1, layout: Layout::Strided }
+    }
+
+    /// How many coordinates a block covers.
+    pub fn span(self) -> u32 {
+        self.threads * self.items
+    }
+
+    /// The power of two that each block's first coordinate is a multiple of.
+    pub fn alignment(self) -> u32 {
+        1 << self.span().trailing_zeros()
+    }
+}
+
+impl Mapping {
+    pub fn new(space: Space, dimensions: Vec<Dimension>) -> Self {
+        Self { space, dimensions, helpers: 0, resident_blocks: None, preconditions: BTreeSet::new() }
+    }
+
+    pub fn side(&self, dimension: Dimension) -> &Side {
+        &self.space.sides[dimension.axis as usize]
+    }
+
+    /// How many threads a block has, unless blocks keep their shape.
+    pub fn threads(&self) -> Option<u32> {
+        let own: u32 = self.dimensions.iter().map(|dimension| dimension.threads).product();
+        (self.space.unit == Unit::Thread).then_some(own + self.helpers)
+    }
+
+    /// The sizes to launch with.
+    pub fn geometry(&self) -> BTreeMap<Input, Expression> {
+        let blocks = |&dimension: &Dimension| {
+            let Side { first, end, .. } = self.side(dimension).clone();
+            (end - (first & (-i64::from(dimension.alignment())).into())).in_parts_of(dimension.span())
+        };
+        let ones = || std::iter::repeat(Expression::constant(1));
+        let grid = Axis::ALL.map(Input::GridSize).into_iter().zip(self.dimensions.iter().map(blocks).chain(ones()));
+        let block = self.threads().into_iter().flat_map(|threads| {
+            Axis::ALL.map(Input::BlockSize).into_iter().zip([i64::from(threads).into()].into_iter().chain(ones()))
+        });
+        grid.chain(block).collect()
+    }
+
+    /// What the host passes after the other arguments, in 32 bits each: the sides' ends, and then the sizes.
+    pub fn arguments(&self) -> Vec<Expression> {
+        let ends = self.space.sides.iter().flat_map(|side| [side.first.clone(), side.end.clone()]);
+        ends.chain(self.space.sizes.iter().copied().map(Expression::size)).collect()
+    }
+}

@@ -1,0 +1,129 @@
+//! Shrinks the box to the threads that do something, by solving the tests with which a kernel starts.
+
+use crate::analysis::index::{Atom, Expression, Form, Index};
+use crate::analysis::kernel::CallTree;
+use crate::llvm::{Block, Comparison, Instruction, Opcode, Value};
+use crate::offload::Axis;
+use crate::passes::mapping::{Side, Space};
+use crate::passes::variant::Precondition;
+
+/// Takes each test that the host can solve out of the kernel and into the space.
+pub fn trim<'m>(tree: &CallTree<'m>, space: &mut Space, host_knows: impl Fn(&Expression) -> bool) {
+    let index = Index::of(tree);
+    let solve = |&(test, outcome): &(Instruction<'m>, bool)| {
+        let comparison = test.comparison().map(|own| if outcome { own } else { own.inverse() })?;
+        let sides = [(comparison, 0, 1), (comparison.swapped(), 1, 0)];
+        let found = sides.into_iter().find_map(|(comparison, own, other)| {
+            Inequality::of(&index, test, comparison, test.operand(own), test.operand(other))
+        })?;
+        (host_knows(&found.offset) && host_knows(&found.limit)).then_some((test, outcome, found))
+    };
+    for (test, outcome, inequality) in Vec::from_iter(entry_tests(tree).iter().filter_map(solve)) {
+        if inequality.impose(space) {
+            test.replace_uses_with(tree.module.context().boolean(outcome));
+        }
+    }
+    for Side { first, end, .. } in &space.sides {
+        space.preconditions.insert(Precondition::Holds((first.clone() + 1.into()).is_at_most(end.clone())));
+    }
+}
+
+/// The tests that a thread must pass before it has any effect, each with the outcome that lets it go on.
+fn entry_tests<'m>(tree: &CallTree<'m>) -> Vec<(Instruction<'m>, bool)> {
+    let (mut tests, mut next) = (Vec::new(), tree.kernel().blocks().next());
+    while let Some(block) = next.filter(|&block| has_no_effect(block) && block.predecessors().len() <= 1) {
+        let branch = Some(block.terminator()).filter(|branch| branch.is(Opcode::Br));
+        let open = Vec::from_iter(block.successors().enumerate().filter(|&(_, next)| !only_leaves(next)));
+        let (Some(branch), &[(which, onwards)]) = (branch, &open[..]) else { break };
+        branch.condition().inspect(|&condition| add_terms(condition, which == 0, &mut tests));
+        next = Some(onwards);
+    }
+    tests
+}
+
+fn has_no_effect(block: Block<'_>) -> bool {
+    let mut body = block.instructions().take_while(|&found| found != block.terminator());
+    body.all(|found| {
+        found.as_call().is_some_and(|call| call.is_annotation()) || (!found.may_write() && found.always_continues())
+    })
+}
+
+fn only_leaves(block: Block<'_>) -> bool {
+    block.terminator().is(Opcode::Ret) && has_no_effect(block)
+}
+
+/// Splits a condition that has this outcome into the comparisons whose outcomes then follow.
+fn add_terms<'m>(condition: Value<'m>, outcome: bool, tests: &mut Vec<(Instruction<'m>, bool)>) {
+    let is = |operand, truth: bool| condition.operand(operand).as_unsigned() == Some(truth.into());
+    let terms: &[usize] = match (condition.opcode(), outcome) {
+        (Some(Opcode::And), true) | (Some(Opcode::Or), false) => &[0, 1],
+        (Some(Opcode::Select), true) if is(2, false) => &[0, 1],
+        (Some(Opcode::Select), false) if is(1, true) => &[0, 2],
+        _ => return tests.extend(condition.as_instruction().map(|test| (test, outcome))),
+    };
+    terms.iter().for_each(|&term| add_terms(condition.operand(term), outcome, tests));
+}
+
+/// That a coordinate plus an offset compares in some way with a limit. Both numbers are read as signed.
+struct Inequality {
+    axis: Axis,
+    offset: Expression,
+    comparison: Comparison,
+    limit: Expression,
+}
+
+impl Inequality {
+    fn of<'m>(
+        index: &Index<'_, 'm>,
+        test: Instruction<'m>,
+        comparison: Comparison,
+        own: Value<'m>,
+        other: Value<'m>,
+    ) -> Option<Self> {
+        let (bits, form) = (own.ty().integer_bits().filter(|bits| [32, 64].contains(bits))?, index.form(own, test));
+        let axis = form.atoms().find_map(|atom| if let Atom::Logical(axis) = atom { Some(*axis) } else { None })?;
+        let number = |form: Form<'m>| match form.as_constant() {
+            Some(number) => Some(Expression::from(number << (64 - bits) >> (64 - bits))),
+            None => Some(form.to_expression(|_| None)?.resized(bits).sign_extended()),
+        };
+        let (offset, limit) = (number(form - Atom::Logical(axis).into())?, number(index.form(other, test))?);
+        Some(Self { axis, offset, comparison, limit })
+    }
+
+    /// Returns whether the box could be made to say the same.
+    fn impose(self, space: &mut Space) -> bool {
+        use Comparison::*;
+        let Self { axis, offset, comparison, limit } = self;
+        let side = &mut space.sides[axis as usize];
+        // Beyond this range, one limit is as good as another, and the arithmetic below cannot overflow.
+        let solution = limit.clone().lesser((1 << 40).into()).greater((-1 << 40).into()) - offset.clone();
+        let after = solution.clone() + 1.into();
+        let (from, to) = match comparison {
+            SignedLess | UnsignedLess => (None, Some(solution)),
+            SignedAtMost | UnsignedAtMost => (None, Some(after)),
+            SignedAtLeast | UnsignedAtLeast => (Some(solution), None),
+            SignedGreater | UnsignedGreater => (Some(after), None),
+            Equal => (Some(solution), Some(after)),
+            NotEqual if solution.as_constant() == Some(0) => (Some(after), None),
+            NotEqual => return false,
+        };
+
+        // The sum does not wrap. As unsigned, a negative sum is then above every limit that is not negative.
+        let is_unsigned = !comparison.is_signed() && !comparison.is_equality();
+        let least_offset = if is_unsigned && from.is_some() { 0 } else { i32::MIN.into() };
+        let mut holds = offset.clone().is_within(least_offset, i32::MAX.into())
+            & (side.end.clone() + offset.clone()).is_at_most((1 << 31).into());
+        if is_unsigned {
+            holds = holds & Expression::from(0).is_at_most(limit);
+        }
+        space.preconditions.insert(Precondition::Holds(holds));
+        let not_negative = (is_unsigned && to.is_some()).then(|| Expression::from(0) - offset);
+        side.first = from.into_iter().chain(not_negative).fold(side.first.clone(), Expression::greater);
+        if let Some(to) = to {
+            let most = to.as_constant().and_then(|most| u32::try_from(most).ok());
+            side.most = side.most.into_iter().chain(most).min();
+            side.end = side.end.clone().lesser(to);
+        }
+        true
+    }
+}

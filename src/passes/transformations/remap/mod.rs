@@ -1,0 +1,129 @@
+//! Maps a GPU kernel's logical threads onto the hardware in other ways.
+//!
+//! A clone is first put in [`logical`] form. Each pass reads that and *proposes* [`Mapping`]s, or amends those of the
+//! passes before it. To build one, each pass *applies* its part of the mapping to the same form, and [`placement`]
+//! then gives the logical threads to physical ones.
+
+// The passes that use the rest of these modules follow.
+#![allow(dead_code)]
+
+mod gpu;
+mod logical;
+mod placement;
+mod reblock;
+
+use self::gpu::Gpu;
+use self::logical::{Logical, Marker};
+use crate::analysis::index::Expression;
+use crate::analysis::kernel::CallTree;
+use crate::llvm::{self, Module};
+use crate::offload::Input;
+use crate::passes::mapping::{Mapping, Space};
+use crate::passes::variant::{Precondition, Variant};
+use crate::passes::{Options, Pass, Remark};
+
+/// The passes that remap.
+pub const PASSES: [Pass; 5] = [Pass::Reblock, Pass::Coarsen, Pass::Stage, Pass::Spread, Pass::Atomics];
+
+const CLEAN_UP: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),gvn,\
+    instcombine<no-verify-fixpoint>,adce,simplifycfg";
+
+/// The mappings that are worth a variant.
+pub struct Proposals {
+    /// What a pass starts from: one item for each thread, and warps along the contiguous axis.
+    base: Mapping,
+    /// The most promising come last.
+    offered: Vec<Mapping>,
+    refusals: Vec<Remark>,
+}
+
+impl Proposals {
+    fn decline(&mut self, pass: Pass, reason: impl Into<String>) {
+        self.refusals.push(Remark::declined(pass, reason));
+    }
+}
+
+/// Why no pass can remap a kernel, if there is a reason.
+pub fn obstacle(tree: &CallTree<'_>) -> Option<&'static str> {
+    logical::unit(tree).err()
+}
+
+/// Says for each pass that a kernel keeps its geometry.
+pub fn refusals(reason: &str, options: &Options) -> Vec<Remark> {
+    let passes = PASSES.into_iter().filter(|&pass| options.allows(pass));
+    passes.map(|pass| Remark::declined(pass, format!("the geometry stays: {reason}"))).collect()
+}
+
+/// The mappings for a simplified clone, the most promising first, and what was declined. This uses the clone up.
+pub fn propose(
+    device: &mut Module,
+    clone: &str,
+    variant: &Variant,
+    options: &Options,
+) -> Result<(Vec<Mapping>, Vec<Remark>), llvm::Error> {
+    let space = match logical::open(device, clone, variant)? {
+        Ok(space) => space,
+        Err(reason) => return Ok((Vec::new(), refusals(reason, options))),
+    };
+    let Proposals { offered, refusals, .. } = propose_for(device, clone, &space, variant, options);
+    Ok((offered.into_iter().rev().map(with_valid_grid).collect(), refusals))
+}
+
+/// Encloses a kernel that is open, and asks each pass in turn.
+fn propose_for(device: &Module, clone: &str, space: &Space, variant: &Variant, options: &Options) -> Proposals {
+    type Proposer = fn(&Logical<'_, '_>, &mut Proposals);
+    const PROPOSERS: &[(Pass, Proposer)] = &[
+        (Pass::Reblock, reblock::propose),
+        // coarsen
+        // tiles
+        // team
+        // atomics
+    ];
+
+    logical::enclose(device, clone, space);
+    let tree = CallTree::named(device, clone);
+    let logical = Logical::of(&tree, space, variant);
+    let base = reblock::base(&logical, options.allows(Pass::Reblock));
+    let mut proposals = Proposals { base, offered: Vec::new(), refusals: Vec::new() };
+    PROPOSERS.iter().filter(|(pass, _)| options.allows(*pass)).for_each(|(_, pass)| pass(&logical, &mut proposals));
+    proposals
+}
+
+fn with_valid_grid(mut mapping: Mapping) -> Mapping {
+    let geometry = mapping.geometry();
+    let size = |input: Input| geometry.get(&input).cloned().unwrap_or_else(|| Expression::size(input));
+    mapping.preconditions.insert(Precondition::Holds(Gpu::takes(size, 1_024)));
+    mapping
+}
+
+/// Gives a simplified clone a mapping that was proposed for one just like it.
+pub fn apply(
+    device: &mut Module,
+    clone: &str,
+    variant: &Variant,
+    mapping: &Mapping,
+) -> Result<Vec<Remark>, llvm::Error> {
+    let space = logical::open(device, clone, variant)?.expect("the clone is as it was when it was remapped before");
+    // spread
+    assert!(space == mapping.space, "the clone is as it was when it was remapped before");
+    logical::enclose(device, clone, &space);
+    #[allow(unused_mut)]
+    let mut remarks = reblock::remarks(variant, mapping);
+    // team
+
+    // tiles
+
+    // coarsen
+
+    placement::place(device, clone, variant, mapping);
+    // atomics
+
+    device.run_function_passes(clone, CLEAN_UP)?;
+    forget_markers(device);
+    Ok(remarks)
+}
+
+/// Removes what is left of the logical form, once no function is in it.
+pub fn forget_markers(device: &mut Module) {
+    Marker::undeclare(device);
+}
