@@ -78,10 +78,15 @@ pub(super) struct Command {
     pub reads_standard_input: bool,
     /// Whether `-x` is given.
     pub names_language: bool,
-    /// Whether it compiles with some part of `-ffast-math`, and links no object that an earlier command has made.
-    pub compiles_fast_math: bool,
     /// How stock clang would round.
     pub stock: StockBuild,
+    /// Whether it links an object or an archive that an earlier command has made.
+    links_objects: bool,
+    has_fast_math: bool,
+    /// Whether it asks for ThinLTO of the code whose rounding we would have to keep.
+    has_thin_lto: bool,
+    /// Whether the user has clang record the command in its objects.
+    is_recorded: bool,
     is_openmp: bool,
     /// Whether the user has chosen some lld, whose version is then checked.
     names_lld: bool,
@@ -132,10 +137,29 @@ impl Command {
             is_cuda_or_hip,
             reads_standard_input: has("-"),
             names_language: last_starting(&["-x"]).is_some(),
-            compiles_fast_math: stock_build::has_fast_math(&words) && !(links && has_objects),
             stock: stock_build::read(&words, is_cuda_or_hip && !is_hip, strategy == Strategy::AtLink),
+            links_objects: links && has_objects,
+            has_fast_math: stock_build::has_fast_math(&words),
+            has_thin_lto: stock_build::is_thin(&words, "offload-lto")
+                || (strategy == Strategy::AtLink && stock_build::is_thin(&words, "lto")),
+            is_recorded: has("-frecord-command-line") || has("-frecord-gcc-switches"),
             is_openmp,
             names_lld: last_starting(&["-fuse-ld="]).is_some_and(|linker| linker.contains("lld")),
+        }
+    }
+
+    /// Why the command must run untouched if it is to give stock's results. A link of objects cannot: they may be ours.
+    pub fn obstacle(&self, same_bits: bool) -> Option<&'static str> {
+        match self.strategy {
+            Strategy::AtLink if self.links_objects => None,
+            Strategy::AtLink | Strategy::AtCompile if self.has_thin_lto => {
+                Some("hetlink cannot keep the floating-point results of ThinLTO; ask for full LTO, or for none")
+            }
+            // Optimising at the link would use that freedom in its own way, even with no pass of ours.
+            Strategy::AtLink if same_bits && self.has_fast_math => {
+                Some("the command has fast maths, and --same-bits is given")
+            }
+            _ => None,
         }
     }
 
@@ -147,12 +171,16 @@ impl Command {
     /// The user's arguments, followed by the flags that we need.
     pub fn with_our_flags(&self, arguments: &[OsString]) -> Vec<OsString> {
         let is_at_link = self.strategy == Strategy::AtLink;
-        let attribute = self.stock.as_attribute();
+        let (prepares, attribute) = (self.prepares_sources_for_link(), self.stock.as_attribute());
         let groups = [
             (self.strategy != Strategy::Untouched && !self.is_unoptimised, TRACK_LINES),
-            (is_at_link && (self.links || !self.is_unoptimised), FULL_LTO),
-            (is_at_link && !self.links && !self.is_unoptimised, HOLD_BACK),
-            (is_at_link && !self.is_unoptimised, &["-Xclang", "-default-function-attr", "-Xclang", &attribute]),
+            (prepares && (self.links || !self.is_unoptimised), FULL_LTO),
+            (prepares && !self.links && !self.is_unoptimised, HOLD_BACK),
+            (prepares && !self.is_unoptimised, &["-Xclang", "-default-function-attr", "-Xclang", &attribute]),
+            (
+                prepares && !self.is_unoptimised && !self.is_recorded,
+                &["-Xclang", "-record-command-line", "-Xclang", &attribute],
+            ),
             (is_at_link && self.links && !self.names_lld, &["-fuse-ld=lld"]),
             (is_at_link && self.links && !self.is_openmp, &["--offload-link", "--offload-new-driver"]),
         ];
@@ -170,7 +198,11 @@ impl Command {
 
     /// The flags for a compile that is part of a command that also links, where the linker must not get them.
     pub fn flags_for_compile_jobs(&self) -> &'static [&'static str] {
-        if self.strategy == Strategy::AtLink && self.links { HOLD_BACK } else { &[] }
+        if self.prepares_sources_for_link() && self.links { HOLD_BACK } else { &[] }
+    }
+
+    fn prepares_sources_for_link(&self) -> bool {
+        self.strategy == Strategy::AtLink && !self.has_thin_lto
     }
 }
 

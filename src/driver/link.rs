@@ -14,11 +14,11 @@ use super::job::Job;
 use super::pieces::{Finished, GpuLinker};
 use super::progress::Progress;
 use super::wrapper_flags::{with_device_flags, with_one_sanitizer_runtime, with_plugin};
-use super::{Error, pieces, toolchain};
+use super::{Error, linker_inputs, pieces, toolchain};
 use crate::llvm::{self, Module};
-use crate::module::{HeterogeneousModule, is_bitcode};
+use crate::module::{DeviceId, HeterogeneousModule, is_bitcode};
 use crate::offload::{Registration, Runtime, Target};
-use crate::passes::Options;
+use crate::passes::{self, Options};
 
 /// The merged modules of one link.
 struct Dump {
@@ -33,6 +33,8 @@ struct Dump {
 /// What one linker has merged.
 struct Merged {
     bitcode: Vec<u8>,
+    /// The same with notes on the files that it came from, if the passes need any.
+    with_files: Option<Vec<u8>>,
     /// Its command, if it is for a GPU and we can run it ourselves.
     gpu_linker: Option<GpuLinker>,
 }
@@ -73,7 +75,8 @@ fn optimise_and_link(build: &mut Build<'_>, job: &Job, progress: &Progress) -> R
     progress.begin("optimising across the boundary");
     let is_executable = !["-shared", "-r", "--relocatable", "-static"].iter().any(|flag| job.has(flag));
     let options = Options { is_executable, sees_all_device_code: dump.is_all_merged, ..Options::default() };
-    let bitcode: Vec<_> = dump.modules.iter().map(|merged| &merged.bitcode[..]).collect();
+    let bitcode: Vec<_> =
+        dump.modules.iter().map(|merged| merged.with_files.as_deref().unwrap_or(&merged.bitcode)).collect();
     let Some(module) = build.optimise(bitcode[0], &bitcode[1..], options) else { return Ok(None) };
     if dump.is_all_merged {
         check_kernels(&module).inspect_err(|_| job.remove_output())?;
@@ -124,21 +127,24 @@ fn dump(build: &Build<'_>, job: &Job) -> Result<Option<Dump>, Error> {
         let bitcode = std::mem::take(&mut request.bitcode);
         let kind = |module: &Module| (Target::of(module), module.has_flag("openmp-device"));
         let Ok((target, is_openmp_device)) = Module::with_outline(&bitcode, kind) else { continue };
-        if target == Target::Cpu && !is_openmp_device && has_wrapped_images(&folder)? {
+        let is_host = target == Target::Cpu && !is_openmp_device && has_wrapped_images(&folder)?;
+        let (linker, id) = (request.job(), if is_host { DeviceId::HOST } else { DeviceId::LAST });
+        let files = linker.as_ref().map(linker_inputs::bitcode_files).unwrap_or_default();
+        let with_files = passes::record_files(&bitcode, &files, id, build.command.stock);
+        if is_host {
             let (image_count, is_all_merged) = survey(&folder)?;
-            modules.insert(0, Merged { bitcode, gpu_linker: None });
+            modules.insert(0, Merged { bitcode, with_files, gpu_linker: None });
             found = Some(Dump { modules: std::mem::take(&mut modules), image_count, is_all_merged });
             request.reply(Reply::Stop);
             continue;
         }
-        let gpu_linker =
-            request.job().filter(|_| target.is_gpu() && !is_openmp_device).as_ref().and_then(GpuLinker::read);
+        let gpu_linker = linker.filter(|_| target.is_gpu() && !is_openmp_device).as_ref().and_then(GpuLinker::read);
         // NVIDIA's tools refuse an empty file as an image.
         match (target == Target::Nvptx).then(|| stand_in(&bitcode, gpu_linker.is_none())).flatten() {
             Some(stand_in) => request.reply(Reply::Replace(&stand_in)),
             None => request.reply(Reply::Stop),
         }
-        modules.push(Merged { bitcode, gpu_linker });
+        modules.push(Merged { bitcode, with_files, gpu_linker });
     }
     exchange.finish()?;
     Ok(found)

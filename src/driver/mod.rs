@@ -16,6 +16,7 @@ mod exchange;
 mod hopeless;
 mod job;
 mod link;
+mod linker_inputs;
 mod pieces;
 mod progress;
 mod run;
@@ -89,15 +90,13 @@ pub fn launch(compiler: &OsString, arguments: &[OsString], settings: &Settings) 
     if command.strategy == Strategy::Stdpar && settings.disabled.contains(&Pass::Stdpar) {
         command.strategy = Strategy::Untouched;
     }
-    // Optimising at the link would use that freedom in its own way, even with no pass of ours.
-    let is_too_free = settings.same_bits && command.strategy == Strategy::AtLink && command.compiles_fast_math;
-    if is_too_free {
+    if let Some(reason) = command.obstacle(settings.same_bits) {
         command.strategy = Strategy::Untouched;
-    }
-    if is_too_free && settings.wants_report {
-        let mut build = Build::new(&compiler, &command, settings)?;
-        build.decline("nothing is optimised: the command has fast maths, and --same-bits is given");
-        return run::run(build, arguments);
+        if settings.wants_report {
+            let mut build = Build::new(&compiler, &command, settings)?;
+            build.decline(&format!("nothing is optimised: {reason}"));
+            return run::run(build, arguments);
+        }
     }
     if command.strategy != Strategy::Untouched {
         compiler.check_version()?;

@@ -22,13 +22,23 @@ pub(super) fn has_fast_math(words: &[String]) -> bool {
     words.iter().rev().take_while(|word| *word != "-fno-fast-math").any(|word| FAST_MATH.contains(&word.as_str()))
 }
 
+/// Whether the last flag for `lto` or `offload-lto` asks for ThinLTO.
+pub(super) fn is_thin(words: &[String], name: &str) -> bool {
+    last_switch(words, name).is_some_and(|word| word.ends_with("=thin"))
+}
+
+/// The last of `-fNAME`, `-fNAME=KIND` and `-fno-NAME`.
+fn last_switch<'w>(words: &'w [String], name: &str) -> Option<&'w str> {
+    let (on, off) = (format!("-f{name}"), format!("-fno-{name}"));
+    words.iter().map(String::as_str).rfind(|&word| word == off || word.split('=').next() == Some(&on))
+}
+
 /// `words` are a command's, without the values of its flags.
 pub(super) fn read(words: &[String], compiles_cuda: bool, is_at_link: bool) -> StockBuild {
     let last = |starts: &[&str]| {
         words.iter().map(String::as_str).rfind(|word| starts.iter().any(|start| word.starts_with(start)))
     };
-    let is_on =
-        |name: &str| last(&[&format!("-f{name}"), &format!("-fno-{name}")]).map(|word| !word.starts_with("-fno-"));
+    let is_on = |name: &str| last_switch(words, name).map(|word| !word.starts_with("-fno-"));
     let level = last(&["-O"]);
     let levels_below_highest = match level {
         Some("-O" | "-O1" | "-Og") => 2,
@@ -65,6 +75,11 @@ mod tests {
         assert_eq!(of_cuda("-ffp-contract=fast-honor-pragmas").fuses_unmarked, Some(false));
         assert_eq!(of_cuda("-ffast-math -ffp-contract=on").fuses_unmarked, Some(false));
         assert_eq!(of_cuda("-ffp-contract=off -ffast-math").fuses_unmarked, Some(true));
+    }
+
+    #[test]
+    fn an_option_of_link_time_optimisation_does_not_ask_for_it() {
+        assert!(!of_cuda("-flto-jobs=2").has_host_lto && of_cuda("-flto=auto").has_host_lto);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use llvm_sys::{LLVMLinkage, comdat};
 
 use super::native::*;
 use super::value::refine;
-use super::{Attributes, Place, Type, Value};
+use super::{Attributes, Function, Place, Type, Value};
 
 refine! {
     /// A function, variable, alias or ifunc.
@@ -40,11 +40,18 @@ impl<'m> Global<'m> {
         unsafe { LLVMIsDeclaration(self.raw) == 0 }
     }
 
+    /// The same, unless that is only a copy for the optimiser to use, such as a C `inline` definition.
+    pub fn has_own_definition(self) -> bool {
+        self.is_definition() && unsafe { LLVMGetLinkage(self.raw) } != LLVMLinkage::LLVMAvailableExternallyLinkage
+    }
+
     /// Whether this module has the body or initialiser, and no different one can take its place.
     /// A naked function has no such body: its IR shows neither what it returns nor that it uses its parameters.
     pub fn is_final(self) -> bool {
-        let is_naked = self.as_function().is_some_and(|function| function.has(Place::Function, "naked"));
-        self.is_definition() && !is_naked && !unsafe { hetlinkIsInterposable(self.raw) }
+        let may_mislead = |function: Function<'_>| function.has(Place::Function, "naked") || !self.has_own_definition();
+        self.is_definition()
+            && !self.as_function().is_some_and(may_mislead)
+            && !unsafe { hetlinkIsInterposable(self.raw) }
     }
 
     /// Whether only this module can name the symbol.

@@ -33,24 +33,23 @@ impl Module {
         }
     }
 
+    /// Adds a node to those that are listed under a name.
+    pub fn add_named_metadata<'m>(&'m self, name: &str, node: Metadata<'m>) {
+        let name = c_string(name);
+        unsafe { LLVMAddNamedMetadataOperand(self.raw, name.as_ptr(), LLVMMetadataAsValue(self.context, node.raw())) }
+    }
+
     /// Keeps only some of the nodes that are listed under a name. A list that becomes empty is removed.
     pub fn retain_named_metadata<'m>(&'m self, name: &str, mut keep: impl FnMut(Metadata<'m>) -> bool) {
         let (kept, dropped): (Vec<_>, Vec<_>) = self.named_metadata(name).into_iter().partition(|&node| keep(node));
-        let name = c_string(name);
         unsafe {
-            let list = LLVMGetNamedMetadata(self.raw, name.as_ptr(), name.count_bytes());
+            let list = LLVMGetNamedMetadata(self.raw, name.as_ptr().cast(), name.len());
             if dropped.is_empty() || list.is_null() {
                 return;
             }
-            if kept.is_empty() {
-                hetlinkEraseNamedMetadata(list)
-            } else {
-                hetlinkClearNamedMetadata(list)
-            }
-            for node in kept {
-                LLVMAddNamedMetadataOperand(self.raw, name.as_ptr(), LLVMMetadataAsValue(self.context, node.raw()));
-            }
+            if kept.is_empty() { hetlinkEraseNamedMetadata(list) } else { hetlinkClearNamedMetadata(list) }
         }
+        kept.into_iter().for_each(|node| self.add_named_metadata(name, node));
     }
 
     /// A module flag, if it is a number.

@@ -73,6 +73,12 @@ impl Module {
         })
     }
 
+    /// Adds another name for a symbol.
+    pub fn add_alias<'m>(&'m self, name: &str, target: Global<'m>) -> Global<'m> {
+        let (space, name) = (target.ty().address_space().unwrap_or(0), c_string(name));
+        Global::new(unsafe { LLVMAddAlias2(self.raw, target.content_type().raw, space, target.raw, name.as_ptr()) })
+    }
+
     /// Turns each symbol that `choose` picks into an external declaration.
     pub fn make_declarations(&mut self, mut choose: impl FnMut(Global<'_>) -> bool) {
         self.free_erased();

@@ -3,6 +3,7 @@
 mod bundle_launches;
 mod dead_kernels;
 mod device_globals;
+mod inline_definitions;
 mod large_frames;
 mod mapping;
 mod miscompiled;
@@ -26,7 +27,7 @@ pub use pipeline::Pipeline;
 pub use profile::{Profile, ProfileError};
 pub use propagate::propagate_constants;
 pub use report::{KernelReport, Remark, Report, VariantReport};
-pub use rounding::{StockBuild, needs_plugin};
+pub use rounding::{StockBuild, needs_plugin, record_files};
 pub use selection::{Change, Selection};
 pub use stdpar::{StdparError, stdpar};
 
@@ -51,6 +52,7 @@ pub enum Error {
 /// Runs every pass that the options allow, verifies the result, and says what was done.
 pub fn optimise(module: &mut HeterogeneousModule, options: &Options) -> Result<Report, Error> {
     let mut report = Report::on(&Program::decode(&module.host, &module.devices));
+    inline_definitions::drop_at_link(module, options.stock);
     rounding::prepare(module, options)?;
     if options.allows(Pass::DeviceGlobals) {
         device_globals::fold(module, options, &mut report);
@@ -69,8 +71,8 @@ pub fn optimise(module: &mut HeterogeneousModule, options: &Options) -> Result<R
         miscompiled::avoid(module, &mut report);
     }
     rounding::catch_up(module, &led_by_original, options)?;
-    rounding::finish(module, options);
     large_frames::keep_apart_at_link(module, options.stock);
+    rounding::finish(module, options);
     offload::link_support(&mut module.host, options.is_executable)?;
     module.verify()?;
     Ok(report)

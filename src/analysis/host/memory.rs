@@ -186,6 +186,7 @@ impl<'m> Evaluator<'m> {
             .and_then(|variable| variable.initialiser())
         {
             Some(initialiser) => self.constant_part(initialiser, offset.unwrap_or(0), ty, &object.path),
+            None if object.is_from_replaceable_call() => Values::default().guess(),
             None if object.site.is(Opcode::Alloca) || maker == Role::Allocates(Storage::Heap) => Values::default(),
             None if maker == Role::Allocates(Storage::ZeroedHeap) => Values::one(Known::Constant(ty.zero())),
             None => Values::default().guess(),

@@ -86,6 +86,13 @@ impl<'m> Object<'m> {
         self.site.as_call().is_some_and(|call| call.callee().is_none_or(|callee| callee.is_definition()))
     }
 
+    /// Whether `operator new` made this when called as an ordinary function. A replacement may have filled it.
+    pub(super) fn is_from_replaceable_call(&self) -> bool {
+        let is_replaceable = |callee: Function<'_>| callee.has(Place::Function, "nobuiltin");
+        let call = self.site.as_call().filter(|call| !call.has(Place::Function, "builtin"));
+        call.and_then(Call::callee).is_some_and(is_replaceable)
+    }
+
     /// Whether an allocator made this.
     pub fn is_on_heap(&self) -> bool {
         self.site.as_call().is_some()

@@ -9,8 +9,9 @@
 use std::collections::HashSet;
 
 use super::doubts::{LEFT_TO_ASSEMBLER, obstacle};
-use super::{StockBuild, fusion, protect, trial, with_callees};
-use crate::llvm::{self, Attributes, BackEnd, Function, Instruction, Module, Place};
+use super::stock::Group;
+use super::{StockBuild, files, fusion, protect, trial, with_callees};
+use crate::llvm::{self, Attributes, Function, Instruction, Module, Place};
 use crate::module::{DeviceId, HeterogeneousModule};
 use crate::passes::Options;
 
@@ -49,20 +50,22 @@ fn catch_up_in(part: &mut Module, id: DeviceId, kernels: &[String], options: &Op
     };
     let groups = back_ends.group(part.functions().filter(was_held_back).filter(is_behind)).into_iter();
     let names = |functions: Vec<Function<'_>>| Vec::from_iter(functions.iter().map(|function| function.name()));
-    for (back_end, names) in Vec::from_iter(groups.map(|(back_end, functions)| (back_end, names(functions)))) {
-        part.optimise_late(back_end, &names)?;
-        if !back_end.has_lto {
-            settle(part, back_end, &names, options)?;
+    for (group, names) in Vec::from_iter(groups.map(|(group, functions)| (group, names(functions)))) {
+        let hidden = files::hide_constants_from(part, group.unit);
+        part.optimise_late(group.back_end, &names)?;
+        files::reveal_constants(part, &hidden);
+        if !group.back_end.has_lto {
+            settle(part, group, &names, options)?;
         }
     }
     Ok(())
 }
 
 /// Stock's build is finished at this point, so each copy of a sum has one answer, and nothing more may be folded.
-fn settle(part: &Module, back_end: BackEnd, names: &[String], options: &Options) -> Result<(), llvm::Error> {
+fn settle(part: &Module, group: Group, names: &[String], options: &Options) -> Result<(), llvm::Error> {
     let functions = Vec::from_iter(names.iter().filter_map(|name| part.function(name)));
     functions.iter().copied().for_each(fusion::remove_marks);
-    trial::mark_fusions_as_they_stand(part, back_end, &functions)?;
+    trial::mark_fusions_as_they_stand(part, group, &functions)?;
     // No fence can keep the order of fast maths, since the back end must still change it as it does for stock clang.
     let is_finished =
         |function: &&Function<'_>| options.same_bits && function.instructions().any(Instruction::is_fast_math);

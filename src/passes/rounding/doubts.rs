@@ -1,8 +1,8 @@
 //! Finds the functions whose results could not be kept if they learnt anything.
 
 use super::foresight::Foresight;
-use super::fusion::{Uncertainty, uncertainty};
-use super::operations::is_multiply_add;
+use super::fusion::{Uncertainty, mark_uncertain, uncertainty};
+use super::operations::{flushes_denormals, is_multiply_add, is_operation};
 use crate::analysis::reachable;
 use crate::calls::Role;
 use crate::llvm::{Function, Instruction, Loop, Loops, Opcode, Value};
@@ -22,6 +22,7 @@ fn doubt(functions: &[Function<'_>]) -> Option<&'static str> {
     functions.iter().find_map(|&function| match uncertainty(function) {
         Some(Uncertainty::Varies) => Some("which products stock clang fuses depends on how it unrolls or vectorises"),
         Some(Uncertainty::LeftToAssembler) => Some(LEFT_TO_ASSEMBLER),
+        Some(Uncertainty::FoldedAtLink) => Some("stock clang may compute some of the arithmetic at the link"),
         None if has_unrounded_assembly(function) => Some(LEFT_TO_ASSEMBLER),
         None if function.instructions().any(|found| may_yet_be_folded(found, &foresight)) => {
             Some("stock clang may compute some of the arithmetic while it unrolls a loop")
@@ -44,14 +45,7 @@ fn has_unrounded_assembly(function: Function<'_>) -> bool {
 /// Whether an operation that the compiler computes in its own way depends on the counter of a short loop, and on
 /// nothing that is unknown.
 fn may_yet_be_folded<'m>(instruction: Instruction<'m>, foresight: &Foresight<'m>) -> bool {
-    let count = match instruction.as_call() {
-        _ if instruction.may_reassociate() => return false,
-        Some(call) if Role::of(call.value()) == Role::InexactMath => call.argument_count(),
-        Some(call) if is_multiply_add(call.value()) && call.callee_name().starts_with("llvm.fmuladd.") => 2,
-        None if may_lead_to_nan(instruction) => 2,
-        _ => return false,
-    };
-    let operands = Vec::from_iter(instruction.operands().take(count));
+    let operands = operands_that_fold(instruction);
     let is_short = |trips: u32| trips <= LONGEST_UNROLLED_LOOP;
     let is_in_short_loop = || {
         let loops = foresight.loops(instruction.function());
@@ -60,6 +54,49 @@ fn may_yet_be_folded<'m>(instruction: Instruction<'m>, foresight: &Foresight<'m>
     !operands.iter().all(|operand| operand.is_constant())
         && is_in_short_loop()
         && operands.into_iter().all(|operand| foresight.may_become_constant(operand))
+}
+
+/// Marks those of these functions whose arithmetic may learn a constant from link-time optimisation. A clone would
+/// hide that constant, and stock's build does not.
+pub(super) fn mark_folding_at_link<'m>(functions: impl Iterator<Item = Function<'m>>) {
+    let foresight = Foresight::default();
+    let may_be_learnt = |value: Value<'m>| foresight.may_become_constant(value) && comes_from_outside(value);
+    for function in functions {
+        let flushes = flushes_denormals(function);
+        let may_be_folded = |found: Instruction<'m>| {
+            // One constant is enough to make `pow` a product, or to drop a product that would flush its other factor.
+            if Role::of(found.value()) == Role::InexactMath || (flushes && is_operation(found)) {
+                return !found.may_reassociate() && found.inputs().any(may_be_learnt);
+            }
+            let operands = operands_that_fold(found);
+            operands.iter().all(|&operand| foresight.may_become_constant(operand))
+                && operands.into_iter().any(may_be_learnt)
+        };
+        if function.instructions().any(may_be_folded) {
+            mark_uncertain(function, Uncertainty::FoldedAtLink);
+        }
+    }
+}
+
+/// Whether a value depends on a parameter, a variable or the result of another function.
+fn comes_from_outside(value: Value<'_>) -> bool {
+    let is_outside = |source: Value<'_>| {
+        let callee = source.as_call().and_then(|call| call.callee());
+        source.as_parameter().is_some() || source.as_variable().is_some() || callee.is_some_and(|at| at.is_definition())
+    };
+    reachable([value], |value| value.inputs().filter(move |_| value.as_global().is_none())).any(is_outside)
+}
+
+/// The operands that must be constant for the compiler to compute an operation in its own way. Most have none.
+fn operands_that_fold(instruction: Instruction<'_>) -> Vec<Value<'_>> {
+    let count = match instruction.as_call() {
+        _ if instruction.may_reassociate() => 0,
+        Some(call) if Role::of(call.value()) == Role::InexactMath => call.argument_count(),
+        Some(call) if is_multiply_add(call.value()) && call.callee_name().starts_with("llvm.fmuladd.") => 2,
+        None if may_lead_to_nan(instruction) => 2,
+        _ => 0,
+    };
+    instruction.operands().take(count).collect()
 }
 
 /// Whether this may divide by zero, or has an infinite operand. The compiler's NaN is not the processor's.

@@ -4,10 +4,10 @@
 
 use std::collections::HashSet;
 
-use super::operations::{fenced, is_product, is_sum, product_at, unfenced_uses};
+use super::operations::{fenced, flushes_denormals, is_product, is_sum, product_at, unfenced_uses};
 use super::stock::BackEnds;
 use super::{with_callees, with_callers};
-use crate::llvm::{Attributes, Function, Instruction, Metadata, Module, Opcode, Place};
+use crate::llvm::{Function, Instruction, Metadata, Module, Opcode};
 use crate::offload::Target;
 
 /// On a sum: the operand that it is fused with.
@@ -17,13 +17,15 @@ const EAGER: &str = "hetlink.eager";
 /// On the end of a function's first block: the [`Uncertainty`].
 const UNCERTAIN: &str = "hetlink.uncertain";
 
-/// Why no one choice of fusions gives a function's results.
+/// Why no one choice of fusions and fences gives a function's results.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Uncertainty {
     /// Copies of a sum are fused differently, or with a product that is not its operand, or cannot be found.
     Varies,
     /// A product and a sum are left for `ptxas` to fuse or not.
     LeftToAssembler,
+    /// Link-time optimisation may compute an operation itself.
+    FoldedAtLink,
 }
 
 pub(super) fn mark_fused(sum: Instruction<'_>, side: usize) {
@@ -40,7 +42,7 @@ pub(super) fn mark_uncertain(function: Function<'_>, why: Uncertainty) {
 
 pub(super) fn uncertainty(function: Function<'_>) -> Option<Uncertainty> {
     let number = mark(function.blocks().next()?.terminator(), UNCERTAIN)?;
-    [Uncertainty::Varies, Uncertainty::LeftToAssembler].get(number).copied()
+    [Uncertainty::Varies, Uncertainty::LeftToAssembler, Uncertainty::FoldedAtLink].get(number).copied()
 }
 
 pub(super) fn remove_marks(function: Function<'_>) {
@@ -114,11 +116,8 @@ fn fuse<'m>(module: &'m Module, sum: Instruction<'m>, side: usize) {
 
 /// Rounds a product explicitly where PTX can, and otherwise puts it behind a fence that stays.
 fn keep_rounded<'m>(module: &'m Module, product: Instruction<'m>) {
-    let mode = |name| product.function().text(Place::Function, name);
-    let flushes =
-        mode("denormal-fp-math-f32").or(mode("denormal-fp-math")).is_some_and(|at| at.starts_with("preserve"));
     let intrinsic = match product.ty().number_bits().filter(|_| Target::of(module) == Target::Nvptx) {
-        Some(32) if flushes => "llvm.nvvm.mul.rn.ftz.f",
+        Some(32) if flushes_denormals(product.function()) => "llvm.nvvm.mul.rn.ftz.f",
         Some(32) => "llvm.nvvm.mul.rn.f",
         Some(_) => "llvm.nvvm.mul.rn.d",
         None => {

@@ -16,6 +16,7 @@
 mod catch_up;
 mod doubts;
 mod fences;
+mod files;
 mod foresight;
 mod fusion;
 mod opaque;
@@ -24,15 +25,16 @@ mod separate;
 mod stock;
 mod trial;
 
-use std::collections::HashSet;
-
 pub(super) use self::catch_up::catch_up;
 pub use self::catch_up::needs_plugin;
 pub(super) use self::doubts::{freedom, obstacle};
 pub(super) use self::fences::release;
+use self::files::Unit;
+pub use self::files::record_files;
 pub(super) use self::operations::{is_fence, unfenced_uses};
 pub use self::stock::StockBuild;
 use super::Options;
+use crate::analysis::reachable;
 use crate::llvm::{self, Function, Module};
 use crate::module::{DeviceId, HeterogeneousModule};
 
@@ -41,8 +43,11 @@ pub(super) fn prepare(module: &HeterogeneousModule, options: &Options) -> Result
     let parts = module.parts().filter(|&(id, _)| id != DeviceId::HOST || options.stock.is_at_link);
     let prepare_part = |id, part: &Module| {
         let (back_ends, mut may_fuse) = (options.stock.back_ends(part, id), false);
-        for (back_end, functions) in back_ends.group(part.functions()) {
-            may_fuse |= trial::mark_fusions(part, back_end, &functions)?;
+        if options.stock.is_at_link {
+            doubts::mark_folding_at_link(part.functions().filter(|&function| back_ends.of(function).has_lto));
+        }
+        for (group, functions) in back_ends.group(part.functions()) {
+            may_fuse |= trial::mark_fusions(part, &back_ends, group, &functions)?;
         }
         if may_fuse && options.stock.is_at_link {
             fusion::carry_into_lto(part, &back_ends);
@@ -64,38 +69,31 @@ pub(super) fn protect<'m>(module: &'m Module, functions: impl IntoIterator<Item 
 pub(super) fn finish(module: &HeterogeneousModule, options: &Options) {
     for (id, part) in module.parts() {
         release(part, part.functions());
-        separate::keep_functions_apart(part, &options.stock.back_ends(part, id));
+        let back_ends = options.stock.back_ends(part, id);
+        separate::keep_functions_apart(part, &back_ends);
+        if part.functions().any(|function| function.is_definition() && back_ends.of(function).has_lto) {
+            files::hide_constants_from(part, Some(Unit::LTO));
+        }
         for function in part.functions() {
             opaque::replace_fences(part, function);
             fusion::remove_marks(function);
         }
+        files::remove_records(part);
     }
 }
 
 /// The definitions that these functions may enter, directly or through a broker, and the functions themselves.
 pub(super) fn with_callees<'m>(functions: impl IntoIterator<Item = Function<'m>>) -> Vec<Function<'m>> {
-    closure(functions, |function| {
+    let callees = |function: Function<'m>| {
         let named = function.calls().flat_map(|call| call.operands()).filter_map(|operand| operand.as_function());
-        named.filter(|callee| callee.is_definition()).collect()
-    })
+        named.filter(|callee| callee.is_definition())
+    };
+    reachable(functions, callees).collect()
 }
 
 /// The functions that may enter these, and the functions themselves.
 pub(super) fn with_callers<'m>(functions: impl IntoIterator<Item = Function<'m>>) -> Vec<Function<'m>> {
-    closure(functions, |function| {
-        function.uses().iter().filter_map(|at| at.user.as_call()).map(|call| call.function()).collect()
-    })
-}
-
-fn closure<'m>(
-    start: impl IntoIterator<Item = Function<'m>>,
-    next: impl Fn(Function<'m>) -> Vec<Function<'m>>,
-) -> Vec<Function<'m>> {
-    let mut seen = HashSet::new();
-    let (mut all, mut done) = (Vec::from_iter(start.into_iter().filter(|&function| seen.insert(function))), 0);
-    while let Some(&function) = all.get(done) {
-        all.extend(next(function).into_iter().filter(|&function| seen.insert(function)));
-        done += 1;
-    }
-    all
+    let callers =
+        |function: Function<'m>| function.uses().into_iter().filter_map(|at| Some(at.user.as_call()?.function()));
+    reachable(functions, callers).collect()
 }

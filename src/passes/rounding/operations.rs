@@ -1,7 +1,7 @@
 //! Tells floating-point operations from the instructions that only move numbers about.
 
 use crate::calls::Role;
-use crate::llvm::{Builder, Call, Function, Instruction, Opcode, Value};
+use crate::llvm::{Attributes, Builder, Call, Function, Instruction, Opcode, Place, Value};
 
 const FENCE: &str = "llvm.arithmetic.fence";
 
@@ -61,6 +61,12 @@ fn computes(call: Call<'_>) -> bool {
 /// Whether a function has any floating-point operation of its own.
 pub(super) fn has_operations(function: Function<'_>) -> bool {
     function.instructions().any(is_operation)
+}
+
+/// Whether a function's operations on `float` take a denormal for zero.
+pub(super) fn flushes_denormals(function: Function<'_>) -> bool {
+    let mode = |name| function.text(Place::Function, name);
+    mode("denormal-fp-math-f32").or(mode("denormal-fp-math")).is_some_and(|mode| mode.starts_with("preserve"))
 }
 
 /// Whether this adds or subtracts, in an order that is fixed.

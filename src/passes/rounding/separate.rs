@@ -6,7 +6,7 @@
 use super::foresight::Foresight;
 use super::operations::{fenced, has_operations, is_number, unfenced_uses};
 use super::stock::BackEnds;
-use crate::llvm::{Attributes, Call, Function, Instruction, Module, Opcode, Place, Value};
+use crate::llvm::{Attributes, Call, Function, Instruction, Linkage, Module, Opcode, Place, Value};
 
 pub(super) fn keep_functions_apart(module: &Module, back_ends: &BackEnds) {
     let foresight = Foresight::default();
@@ -17,12 +17,11 @@ pub(super) fn keep_functions_apart(module: &Module, back_ends: &BackEnds) {
     };
     let candidates = module.functions().filter(|&function| back_ends.gets_unasked_lto(function)).filter(is_open);
     let functions = Vec::from_iter(candidates.filter(|&function| has_operations(function) || borders_on_lto(function)));
-    let crossing =
-        functions.iter().flat_map(|&function| imports(module, function).chain(exports(module, function, back_ends)));
+    let crossing = functions.iter().flat_map(|&function| imports(module, function).chain(exports(function, back_ends)));
     let at_risk = Vec::from_iter(crossing.filter(is_number).filter(|&value| foresight.may_become_constant(value)));
     at_risk.into_iter().for_each(|value| fence_every_use(module, value));
 
-    for function in functions {
+    for &function in &functions {
         let may_be_inlined =
             |callee: Function<'_>| callee.is_definition() && !callee.has(Place::Function, "alwaysinline");
         for call in calls_to_and_from(function).filter(|call| call.callee().is_some_and(may_be_inlined)) {
@@ -31,18 +30,37 @@ pub(super) fn keep_functions_apart(module: &Module, back_ends: &BackEnds) {
             }
         }
     }
+    if module.has_flag("openmp-device") {
+        functions.into_iter().for_each(|function| hide_callees_with_lto(module, function, back_ends));
+    }
+}
+
+/// LLVM's OpenMP optimiser makes a private copy of even a visible function, and folds the arguments of that. It cannot
+/// follow a call through a weak alias.
+fn hide_callees_with_lto<'m>(module: &'m Module, function: Function<'m>, back_ends: &BackEnds) {
+    for call in function.calls() {
+        let Some(callee) = call.callee().filter(|callee| is_open(callee) && !back_ends.gets_unasked_lto(*callee))
+        else {
+            continue;
+        };
+        let name = format!("{}.from_another_file", callee.name());
+        let alias = module.symbol(&name).unwrap_or_else(|| module.add_alias(&name, *callee));
+        alias.share_within_link();
+        alias.set_linkage(Linkage::Weak);
+        call.set_operand(call.operand_count() - 1, alias.value());
+    }
 }
 
 fn calls_to_and_from(function: Function<'_>) -> impl Iterator<Item = Call<'_>> {
     function.calls().chain(function.callers())
 }
 
-/// The values that a function may give to those that have link-time optimisation.
-fn exports<'m>(module: &'m Module, function: Function<'m>, back_ends: &BackEnds) -> Vec<Value<'m>> {
+/// The results that a function gives to those that have link-time optimisation. They learn no argument from it, since
+/// [`super::record_files`] has made them visible outside the module.
+fn exports<'m>(function: Function<'m>, back_ends: &BackEnds) -> Vec<Value<'m>> {
     let has_lto = |&other: &Function<'m>| is_open(&other) && !back_ends.gets_unasked_lto(other);
-    let callees = function.calls().filter_map(|call| call.callee()).filter(has_lto);
     let calls = function.callers().filter(|call| has_lto(&call.function()) && can_fence_result(*call));
-    callees.flat_map(|callee| from_callers(module, callee)).chain(calls.map(|call| call.value())).collect()
+    calls.map(|call| call.value()).collect()
 }
 
 /// The values that a function gets from its callers, from its callees, and from fixed places in variables.

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::llvm::{Attributes, BackEnd, Function, Instruction, Module, Place};
+use super::files::Unit;
+use crate::llvm::{Attributes, BackEnd, Function, Instruction, Metadata, Module, Place};
 use crate::module::DeviceId;
 use crate::offload::Target;
 
 const ATTRIBUTE: &str = "hetlink-stock-build";
+/// Where clang keeps the text of `-record-command-line`.
+pub(super) const COMMAND_LINES: &str = "llvm.commandline";
 
 /// The flags of the user's command that decide how stock clang rounds. The default is a compile at `-O3`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
@@ -56,7 +59,8 @@ impl StockBuild {
         }
     }
 
-    /// The attribute that a compile gives each of its functions, since the link may have other flags.
+    /// The attribute that a compile gives each of its functions, since the link may have other flags. It is also recorded
+    /// as the file's command line, for a file that has only variables.
     pub fn as_attribute(self) -> String {
         format!("{ATTRIBUTE}={}", self.to_bits())
     }
@@ -64,6 +68,21 @@ impl StockBuild {
     /// The flags of the compile that made a function, if that left its vectorising and unrolling to the link.
     pub(super) fn recorded_on(function: Function<'_>) -> Option<Self> {
         Some(Self::from_bits(function.text(Place::Function, ATTRIBUTE)?.parse().ok()?))
+    }
+
+    /// The same for a whole file. A command line that the user has asked to record holds the attribute too.
+    pub(super) fn recorded_in(file: &Module) -> Option<Self> {
+        let in_line = |line: Metadata<'_>| {
+            let text = text_of(line)?;
+            text.split_once(&format!("{ATTRIBUTE}="))?.1.split(' ').next()?.parse().ok().map(Self::from_bits)
+        };
+        let lines = file.named_metadata(COMMAND_LINES);
+        lines.into_iter().find_map(in_line).or_else(|| file.functions().find_map(Self::recorded_on))
+    }
+
+    /// Whether a recorded command line is nothing but the attribute.
+    pub(super) fn is_whole_of(line: Metadata<'_>) -> bool {
+        text_of(line).is_some_and(|text| text.starts_with(ATTRIBUTE))
     }
 
     /// What stock clang has yet to do to one part of the program.
@@ -87,6 +106,18 @@ impl StockBuild {
     }
 }
 
+fn text_of(line: Metadata<'_>) -> Option<String> {
+    (*line.operands().first()?)?.as_text()
+}
+
+/// What is common to functions that are compiled alike.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Group {
+    pub back_end: BackEnd,
+    /// The unit whose shared constants they see, if any.
+    pub unit: Option<Unit>,
+}
+
 /// What stock clang has yet to do to each function of one part. Their files may be compiled with different flags.
 pub(in crate::passes) struct BackEnds {
     command: StockBuild,
@@ -101,7 +132,7 @@ pub(in crate::passes) struct BackEnds {
 impl BackEnds {
     pub(super) fn of(&self, function: Function<'_>) -> BackEnd {
         let compile = StockBuild::recorded_on(function).unwrap_or(self.unrecorded);
-        let has_lto = self.always_has_lto || if self.is_host { compile.has_host_lto } else { compile.has_device_lto };
+        let has_lto = self.gives_lto_to(compile) || Unit::recorded_on(function) == Some(Unit::LTO);
         BackEnd {
             level: compile.level(),
             last_level: if has_lto { self.command.level() } else { compile.level() },
@@ -112,13 +143,22 @@ impl BackEnds {
         }
     }
 
+    /// Whether a file that is compiled with these flags gets link-time optimisation.
+    pub(super) fn gives_lto_to(&self, compile: StockBuild) -> bool {
+        self.always_has_lto || if self.is_host { compile.has_host_lto } else { compile.has_device_lto }
+    }
+
     /// Sorts functions into those that are compiled alike.
     pub(super) fn group<'m>(
         &self,
         functions: impl Iterator<Item = Function<'m>>,
-    ) -> BTreeMap<BackEnd, Vec<Function<'m>>> {
+    ) -> BTreeMap<Group, Vec<Function<'m>>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        functions.for_each(|function| groups.entry(self.of(function)).or_default().push(function));
+        for function in functions {
+            let back_end = self.of(function);
+            let unit = if back_end.has_lto { Some(Unit::LTO) } else { Unit::recorded_on(function) };
+            groups.entry(Group { back_end, unit }).or_default().push(function);
+        }
         groups
     }
 

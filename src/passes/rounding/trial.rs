@@ -5,34 +5,39 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::files;
 use super::foresight::Foresight;
 use super::fusion::{self, Uncertainty};
 use super::operations::{is_product, is_sum, product_at};
-use crate::llvm::{self, Attributes, BackEnd, Function, Instruction, MachineInstruction, Module, Opcode, Place};
+use super::stock::{BackEnds, Group};
+use crate::llvm::{self, Attributes, Function, Instruction, MachineInstruction, Module, Opcode, Place};
 use crate::offload::Target;
 
 /// Marks each sum that is fused, and each function where that is uncertain. Returns whether anything could be fused.
 pub(super) fn mark_fusions<'m>(
     module: &'m Module,
-    back_end: BackEnd,
+    back_ends: &BackEnds,
+    group: Group,
     functions: &[Function<'m>],
 ) -> Result<bool, llvm::Error> {
-    run(module, back_end, functions, true)
+    let may_be_inlined = |function: Function<'_>| group.back_end.has_lto && back_ends.of(function).has_lto;
+    run(module, group, functions, may_be_inlined, true)
 }
 
 /// The same for functions that the optimiser has finished with.
 pub(super) fn mark_fusions_as_they_stand<'m>(
     module: &'m Module,
-    back_end: BackEnd,
+    group: Group,
     functions: &[Function<'m>],
 ) -> Result<bool, llvm::Error> {
-    run(module, back_end, functions, false)
+    run(module, group, functions, |_| false, false)
 }
 
 fn run<'m>(
     module: &'m Module,
-    back_end: BackEnd,
+    Group { back_end, unit }: Group,
     functions: &[Function<'m>],
+    may_be_inlined: impl Fn(Function<'m>) -> bool,
     optimises: bool,
 ) -> Result<bool, llvm::Error> {
     if module.triple().is_empty() {
@@ -44,17 +49,20 @@ fn run<'m>(
     if wanted.is_empty() {
         return Ok(false);
     }
+    let is_compiled = |&function: &Function<'m>| may_be_inlined(function) || wanted.contains(&function.name());
+    let compiled = Vec::from_iter(module.functions().filter(is_compiled));
+    let names = HashSet::<_>::from_iter(compiled.iter().map(|function| function.name()));
     let mut copy = Module::from_bitcode(&module.to_bitcode())?;
+    files::hide_constants_from(&copy, unit);
+    copy.make_declarations(|symbol| {
+        let code = if symbol.is_alias() && back_end.has_lto { symbol.operand(0) } else { symbol.value() };
+        let is_code = code.as_function().is_some() || (symbol.is_alias() && !back_end.has_lto);
+        is_code && symbol.is_definition() && !names.contains(&code.name())
+    });
     if !back_end.has_lto {
         // Nothing more is inlined, so each function stands alone.
-        copy.make_declarations(|symbol| {
-            let is_function = symbol.as_function().is_some() || symbol.is_alias();
-            is_function && symbol.is_definition() && !wanted.contains(&symbol.name())
-        });
         copy.keep_alive(wanted.iter().filter_map(|name| copy.global(name)));
     }
-    let is_compiled = |function: &Function<'_>| back_end.has_lto || wanted.contains(&function.name());
-    let compiled = Vec::from_iter(module.functions().filter(is_compiled));
     let mut trial =
         Trial { origins: compiled.iter().flat_map(|function| function.instructions()).collect(), ..Trial::default() };
     copy.select_instructions(back_end, optimises)?.iter().for_each(|body| trial.read(&Body(body)));
@@ -62,7 +70,7 @@ fn run<'m>(
     for function in functions.iter().copied().filter(is_compiled) {
         let sums =
             function.instructions().filter(|&found| is_sum(found) && !is_reduced_freely(found, &trial.foresight));
-        match sums.map(|sum| Ok((sum, trial.verdict(sum)?))).collect::<Result<Vec<_>, _>>() {
+        match sums.map(|sum| Ok((sum, trial.verdict(sum, back_end.fuses_unmarked)?))).collect::<Result<Vec<_>, _>>() {
             Ok(sums) => sums.into_iter().filter_map(|(sum, side)| Some((sum, side?))).for_each(|(sum, side)| {
                 fusion::mark_fused(sum, side);
             }),
@@ -164,13 +172,15 @@ impl<'m> Trial<'m> {
     }
 
     /// A product that only this sum uses cannot be both fused and rounded, unless a copy of the sum was merged
-    /// with another and has gone unnoticed.
-    fn verdict(&self, sum: Instruction<'m>) -> Verdict {
+    /// with another and has gone unnoticed. A sum that may not be fused can still look so: some GPUs add `bfloat`
+    /// numbers with a fused instruction.
+    fn verdict(&self, sum: Instruction<'m>, fuses_unmarked: bool) -> Verdict {
         let side = self.verdict_of_copies(sum)?;
         match side.and_then(|side| product_at(sum, side)) {
             Some((product, _)) if product.uses().len() == 1 && self.rounded.contains(&product) => {
                 Err(Uncertainty::Varies)
             }
+            Some(_) if !fuses_unmarked && !sum.may_contract() => Err(Uncertainty::Varies),
             _ => Ok(side),
         }
     }

@@ -1,11 +1,7 @@
 #include <math.h>
 
-#ifndef QUALIFIER
-#define QUALIFIER const
-#endif
-
 #pragma omp begin declare target
-QUALIFIER float input = 0.7f;
+const float input = 0.7f;
 float activate(int tenths) { return tanhf(tenths * 0.1f); }
 float activate_at(const float *place) { return tanhf(*place); }
 float default_input(void) { return 0.7f; }

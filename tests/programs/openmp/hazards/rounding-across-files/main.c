@@ -5,15 +5,11 @@
 #include <math.h>
 #include <stdio.h>
 
-#ifndef QUALIFIER
-#define QUALIFIER const
-#endif
-
 #pragma omp begin declare target
 float activate(int tenths);
 float activate_at(const float *place);
 float default_input(void);
-extern QUALIFIER float input;
+extern const float input;
 #pragma omp end declare target
 
 static volatile float hidden_input = 0.7f;
