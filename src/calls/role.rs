@@ -125,6 +125,11 @@ impl Extremum {
         ["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"][self as usize]
     }
 
+    /// The one that picks the same end among signed integers.
+    pub fn with_signs(self) -> Self {
+        if matches!(self, Self::SignedMin | Self::UnsignedMin) { Self::SignedMin } else { Self::SignedMax }
+    }
+
     /// Whether it orders the integers as signed.
     pub fn is_signed(self) -> bool {
         matches!(self, Self::SignedMin | Self::SignedMax)

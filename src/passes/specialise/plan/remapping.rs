@@ -12,6 +12,11 @@ use crate::passes::variant::Variant;
 impl KernelPlan {
     pub fn remap(&mut self, kernel: &Kernel<'_>, devices: &mut Devices, options: &Options) -> Result<(), llvm::Error> {
         let name = kernel.name();
+        // The launch for other files shares the variants of one that this file makes.
+        let is_own = |&index: &usize| !kernel.is_for_other_files(&kernel.launches[index]);
+        let (own, others): (Vec<_>, Vec<_>) = (0..self.launches.len()).partition(is_own);
+        others.into_iter().for_each(|other| self.launches[other].foundation = self.launches[own[0]].foundation.clone());
+
         let mut offers: Vec<(Variant, Vec<Variant>)> = Vec::new();
         for mut foundation in self.launches.iter().filter_map(|launch| launch.foundation.clone()) {
             if offers.len() < MAX_GPU_VARIANTS && offers.iter().all(|(other, _)| *other != foundation) {

@@ -1,7 +1,9 @@
 //! Shrinks the box to the threads that do something, by solving the tests with which a kernel starts.
 
+use super::Marker;
 use crate::analysis::index::{Atom, Expression, Form, Index};
 use crate::analysis::kernel::CallTree;
+use crate::calls::{Extremum, Role};
 use crate::llvm::{Block, Comparison, Instruction, Opcode, Value};
 use crate::offload::Axis;
 use crate::passes::mapping::{Side, Space};
@@ -10,19 +12,25 @@ use crate::passes::variant::Precondition;
 /// Takes each test that the host can solve out of the kernel and into the space.
 pub fn trim<'m>(tree: &CallTree<'m>, space: &mut Space, host_knows: impl Fn(&Expression) -> bool) {
     let index = Index::of(tree);
-    let solve = |&(test, outcome): &(Instruction<'m>, bool)| {
-        let comparison = test.comparison().map(|own| if outcome { own } else { own.inverse() })?;
-        let sides = [(comparison, 0, 1), (comparison.swapped(), 1, 0)];
-        let found = sides.into_iter().find_map(|(comparison, own, other)| {
-            Inequality::of(&index, test, comparison, test.operand(own), test.operand(other))
-        })?;
-        (host_knows(&found.offset) && host_knows(&found.limit)).then_some((test, outcome, found))
+    let solve = |test: Instruction<'m>, comparison: Comparison, own, other| {
+        let is_known = |found: &Inequality| host_knows(&found.offset) && host_knows(&found.limit);
+        Vec::from_iter(
+            parts(comparison, own, other)
+                .into_iter()
+                .map(|part| Inequality::of(&index, test, comparison, part, other).filter(is_known)),
+        )
     };
-    for (test, outcome, inequality) in Vec::from_iter(entry_tests(tree).iter().filter_map(solve)) {
-        if inequality.impose(space) {
-            test.replace_uses_with(tree.module.context().boolean(outcome));
+    let mut settled = Vec::new();
+    for (test, outcome) in entry_tests(tree) {
+        let Some(comparison) = test.comparison().map(|own| if outcome { own } else { own.inverse() }) else { continue };
+        let (left, right) = (test.operand(0), test.operand(1));
+        for solutions in [solve(test, comparison, left, right), solve(test, comparison.swapped(), right, left)] {
+            let imposed =
+                Vec::from_iter(solutions.into_iter().map(|found| found.is_some_and(|found| found.impose(space))));
+            settled.extend((!imposed.contains(&false)).then_some((test, outcome)));
         }
     }
+    settled.into_iter().for_each(|(test, outcome)| test.replace_uses_with(tree.module.context().boolean(outcome)));
     for Side { first, end, .. } in &space.sides {
         space.preconditions.insert(Precondition::Holds((first.clone() + 1.into()).is_at_most(end.clone())));
     }
@@ -62,6 +70,33 @@ fn add_terms<'m>(condition: Value<'m>, outcome: bool, tests: &mut Vec<(Instructi
         _ => return tests.extend(condition.as_instruction().map(|test| (test, outcome))),
     };
     terms.iter().for_each(|&term| add_terms(condition.operand(term), outcome, tests));
+}
+
+/// The values that must each pass a comparison for this one to. LLVM writes `x < n && y < n` as `max(x, y) < n`,
+/// or as `x | y < n` if the limit is a power of two.
+fn parts<'m>(comparison: Comparison, value: Value<'m>, limit: Value<'m>) -> Vec<Value<'m>> {
+    use Comparison::*;
+    let joiner = match comparison {
+        SignedLess | SignedAtMost => Extremum::SignedMax,
+        SignedGreater | SignedAtLeast => Extremum::SignedMin,
+        UnsignedLess | UnsignedAtMost => Extremum::UnsignedMax,
+        UnsignedGreater | UnsignedAtLeast => Extremum::UnsignedMin,
+        Equal | NotEqual => return vec![value],
+    };
+    let power = limit.as_unsigned().map(|limit| limit.wrapping_add((comparison == UnsignedAtMost).into()));
+    let is_below_power = joiner == Extremum::UnsignedMax && power.is_some_and(u64::is_power_of_two);
+    let is_joined = match Role::of(value) {
+        // For numbers that are not negative, the unsigned extremum is the signed one.
+        Role::Extremum(own) => {
+            own == joiner || (own.with_signs() == joiner.with_signs() && value.inputs().all(is_coordinate))
+        }
+        _ => value.is(Opcode::Or) && !value.as_instruction().is_some_and(Instruction::is_addition) && is_below_power,
+    };
+    if is_joined { value.inputs().flat_map(|input| parts(comparison, input, limit)).collect() } else { vec![value] }
+}
+
+fn is_coordinate(value: Value<'_>) -> bool {
+    Marker::of(value).is_some()
 }
 
 /// That a coordinate plus an offset compares in some way with a limit. Both numbers are read as signed.
