@@ -18,6 +18,12 @@ struct dim3 {
 #define threadIdx BUILTIN_DIM3(workitem_id)
 #define blockIdx BUILTIN_DIM3(workgroup_id)
 #define blockDim BUILTIN_DIM3(workgroup_size)
+#define BLOCK_COUNT(axis) ((const __attribute__((address_space(4))) unsigned *)__builtin_amdgcn_implicitarg_ptr())[axis]
+#define gridDim dim3(BLOCK_COUNT(0), BLOCK_COUNT(1), BLOCK_COUNT(2))
+
+template <class T, class Number> __device__ T atomicAdd(T *address, Number value) {
+  return __hip_atomic_fetch_add(address, T(value), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
 
 __device__ inline void __syncthreads() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
