@@ -8,6 +8,7 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/KnownBits.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -44,6 +45,10 @@ bool hetlinkOnlyTracksLines(Function *F) {
 
 unsigned hetlinkSignBits(Instruction *I, unsigned Operand) {
   return ComputeNumSignBits(I->getOperand(Operand), I->getDataLayout(), nullptr, I);
+}
+
+unsigned hetlinkLowZeroBits(Value *V, Module *M) {
+  return computeKnownBits(V, M->getDataLayout()).countMinTrailingZeros();
 }
 
 void hetlinkSetInitialiser(GlobalVariable *V, Constant *C) { V->replaceInitializer(C); }

@@ -254,6 +254,12 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// What the address of this load or store is promised to be a multiple of.
+    pub fn alignment(self) -> u64 {
+        assert!(self.accessed_type().is_some());
+        unsafe { LLVMGetAlignment(self.raw) }.into()
+    }
+
     /// Promises that the address of this load or store is a multiple of a power of two.
     pub fn set_alignment(self, bytes: u64) {
         assert!(self.accessed_type().is_some() && bytes.is_power_of_two());

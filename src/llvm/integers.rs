@@ -3,7 +3,7 @@
 use llvm_sys::core::*;
 
 use super::builder::UNNAMED;
-use super::{Builder, Comparison, Instruction, Opcode, Type, Value};
+use super::{Builder, Comparison, Instruction, Module, Opcode, Type, Value};
 
 impl Type<'_> {
     /// How many lanes there are, if this is a vector.
@@ -29,6 +29,14 @@ impl Instruction<'_> {
     pub fn sign_bits(self, operand: usize) -> u32 {
         assert!(self.operand(operand).ty().scalar().integer_bits().is_some());
         unsafe { super::native::hetlinkSignBits(self.raw, operand as u32) }
+    }
+}
+
+impl Module {
+    /// How many of the lowest bits of an integer or a pointer are known to be zero.
+    pub fn low_zero_bits<'m>(&'m self, value: Value<'m>) -> u32 {
+        let is_scalar = value.ty().is_pointer() || value.ty().integer_bits().is_some();
+        if is_scalar { unsafe { super::native::hetlinkLowZeroBits(value.raw, self.raw) } } else { 0 }
     }
 }
 

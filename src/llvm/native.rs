@@ -16,6 +16,7 @@ unsafe extern "C" {
     pub fn hetlinkUnitName(function: LLVMValueRef, size: *mut usize) -> *const c_char;
     pub fn hetlinkOnlyTracksLines(function: LLVMValueRef) -> bool;
     pub fn hetlinkSignBits(instruction: LLVMValueRef, operand: u32) -> u32;
+    pub fn hetlinkLowZeroBits(value: LLVMValueRef, module: LLVMModuleRef) -> u32;
     pub fn hetlinkSetInitialiser(variable: LLVMValueRef, constant: LLVMValueRef);
     pub fn hetlinkDropBody(function: LLVMValueRef);
     pub fn hetlinkDetachInstruction(instruction: LLVMValueRef);

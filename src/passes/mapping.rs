@@ -90,6 +90,11 @@ impl Dimension {
         self.threads * self.items
     }
 
+    /// How far apart the coordinates of a thread's items are.
+    pub fn between_items(self) -> u32 {
+        if self.layout == Layout::Strided { self.threads } else { 1 }
+    }
+
     /// The power of two that each block's first coordinate is a multiple of.
     pub fn alignment(self) -> u32 {
         1 << self.span().trailing_zeros()

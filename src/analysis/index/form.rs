@@ -83,6 +83,11 @@ impl<'m> Form<'m> {
         self.0.iter().flat_map(|(_, atoms)| atoms)
     }
 
+    /// Each term's coefficient and factors.
+    pub fn terms(&self) -> impl Iterator<Item = (i128, &[Atom<'m>])> {
+        self.0.iter().map(|(number, atoms)| (*number, &atoms[..]))
+    }
+
     /// The number, if there is no atom.
     pub fn as_constant(&self) -> Option<i64> {
         self.atoms().next().is_none().then(|| self.0.first().map_or(0, |term| term.0).try_into().ok())?

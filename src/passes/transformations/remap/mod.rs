@@ -7,6 +7,7 @@
 // The passes that use the rest of these modules follow.
 #![allow(dead_code)]
 
+mod coarsen;
 mod gpu;
 mod logical;
 mod placement;
@@ -74,7 +75,7 @@ fn propose_for(device: &Module, clone: &str, space: &Space, variant: &Variant, o
     type Proposer = fn(&Logical<'_, '_>, &mut Proposals);
     const PROPOSERS: &[(Pass, Proposer)] = &[
         (Pass::Reblock, reblock::propose),
-        // coarsen
+        (Pass::Coarsen, coarsen::propose),
         // tiles
         // team
         // atomics
@@ -107,13 +108,12 @@ pub fn apply(
     // spread
     assert!(space == mapping.space, "the clone is as it was when it was remapped before");
     logical::enclose(device, clone, &space);
-    #[allow(unused_mut)]
     let mut remarks = reblock::remarks(variant, mapping);
     // team
 
     // tiles
 
-    // coarsen
+    remarks.extend(coarsen::apply(device, clone, variant, mapping)?);
 
     placement::place(device, clone, variant, mapping);
     // atomics

@@ -1,0 +1,101 @@
+//! Has one physical thread do the work of several logical threads, its *items*.
+//!
+//! The whole kernel is unrolled and jammed: all items' copies of one instruction come together, so their loads are in
+//! flight at once, and what they have in common is done once. Logical threads do not race, so any such order is valid.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `choice.rs`, `cost.rs` | Which items to propose |
+//! | `variation.rs`, `line.rs` | Which values and branches differ between the items |
+//! | `agreement.rs`, `versions.rs` | A version with no masks for the tests of bounds, and one for the edges |
+//! | `jam.rs`, `copies.rs` | The new branches, and the new instructions |
+//! | `addresses.rs` | Which accesses are the same, and which are neighbours |
+
+mod addresses;
+mod agreement;
+mod body;
+mod choice;
+mod copies;
+mod cost;
+mod items;
+mod jam;
+mod line;
+mod variation;
+mod versions;
+
+use self::body::Body;
+pub use self::choice::propose;
+use self::items::Items;
+use self::versions::Versions;
+use super::logical::Logical;
+use super::placement::Placement;
+use crate::analysis::kernel::CallTree;
+use crate::llvm::{self, Module};
+use crate::passes::mapping::{Layout, Mapping, Unit};
+use crate::passes::variant::Variant;
+use crate::passes::{Pass, Remark};
+
+/// Gives a kernel one return, and each loop one way round and phis for all that leaves it.
+const PREPARE: &str = "mergereturn,loop-simplify,lcssa";
+/// Removes the old body, and puts the copies' variables in registers.
+const FINISH: &str = "unreachableblockelim,mem2reg,sccp,early-cse,simplifycfg";
+
+/// Gives each thread the mapping's items. It leaves no read of a logical coordinate.
+///
+/// What another pass has added for the physical thread runs once, so far as it does not depend on a coordinate. Any
+/// barrier that it has added must be reached by all the items.
+pub fn apply(
+    device: &mut Module,
+    clone: &str,
+    variant: &Variant,
+    mapping: &Mapping,
+) -> Result<Vec<Remark>, llvm::Error> {
+    let items = Items(mapping.dimensions.clone());
+    if items.all().len() == 1 {
+        return Ok(Vec::new());
+    }
+    device.run_function_passes(clone, PREPARE)?;
+    let remarks = replace_body(device, clone, variant, mapping, &items);
+    device.run_function_passes(clone, FINISH)?;
+    Ok(remarks)
+}
+
+fn replace_body(device: &Module, clone: &str, variant: &Variant, mapping: &Mapping, items: &Items) -> Vec<Remark> {
+    let kernel = device.function(clone).expect("the module defines the clone");
+    let first = kernel.instructions().next().expect("the clone has a body");
+    let (entry, old_start) = (first.block(), first.split_block());
+    let tree = CallTree::of(device, kernel);
+    let logical = Logical::of(&tree, &mapping.space, variant);
+    let mut body = Body::of(&logical, old_start).expect("items are proposed only for a kernel that can have them");
+    for (variable, copies) in &mut body.shared {
+        let variable = variable.as_variable().expect("it is a variable");
+        copies.extend(items.all().skip(1).map(|_| variable.duplicate(&variable.name()).value()));
+    }
+    let versions = Versions::of(&body, items);
+    let remarks = describe(&body, &versions, mapping);
+
+    let builder = device.before(entry.terminator());
+    let new_start = builder.new_block();
+    builder.go_to(new_start);
+    let placement = Placement::new(&builder, mapping);
+    let first = Vec::from_iter(items.0.iter().map(|&dimension| placement.coordinate(dimension, 0)));
+    versions.build(&builder, &body, &first);
+    entry.terminator().set_operand(0, new_start.value());
+    remarks
+}
+
+fn describe<'m>(body: &Body<'_, 'm>, versions: &Versions<'m>, mapping: &Mapping) -> Vec<Remark> {
+    let counts = mapping.dimensions.iter().filter(|own| own.items > 1).map(|own| own.items.to_string());
+    let what = match (mapping.space.unit, mapping.dimensions[0].layout) {
+        (Unit::Block, _) => "blocks",
+        (Unit::Thread, Layout::Neighbours) => "neighbouring threads",
+        (Unit::Thread, Layout::Strided) => "threads",
+    };
+    let cost = cost::Cost::of(body, &versions.main);
+    let all = [
+        (true, format!("each does the work of {} {what}", Vec::from_iter(counts).join(" by "))),
+        (cost::wide_accesses(body, &versions.main, &body.preconditions) > 0, "neighbours share wide accesses".into()),
+        (cost.saved_loads > 0, "loads that its items have in common are made once".into()),
+    ];
+    all.into_iter().filter(|(holds, _)| *holds).map(|(_, message)| Remark::applied(Pass::Coarsen, message)).collect()
+}
