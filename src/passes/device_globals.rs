@@ -3,17 +3,29 @@
 //! The host reaches a device variable only through the address of its own copy, under OpenMP.
 //! If that address goes nowhere, and no kernel writes the variable, it holds the device image's initialiser for good.
 
+use std::collections::BTreeSet;
+
 use super::{Options, Pass, Remark, Report, rounding};
 use crate::analysis::{PointerUse, pointer_uses};
-use crate::llvm::{Function, Module, Variable};
+use crate::llvm::{self, Attributes, Function, Module, Place, Variable};
 use crate::module::{Devices, HeterogeneousModule};
 use crate::offload::{Program, Registration, Runtime, is_only_listed};
 
 /// Clang registers a `link` variable by a pointer to it, whose name ends so.
 const POINTER_SUFFIX: &str = "_decl_tgt_ref_ptr";
 
-pub(super) fn fold(module: &HeterogeneousModule, options: &Options, report: &mut Report) {
-    let program = Program::decode(&module.host, &module.devices);
+pub(super) fn fold(
+    module: &mut HeterogeneousModule,
+    options: &Options,
+    report: &mut Report,
+) -> Result<(), llvm::Error> {
+    let folded = choose(module, options, report);
+    module.devices.values_mut().try_for_each(|device| make_constant(device, &folded))
+}
+
+/// The names of the variables that can be folded.
+fn choose(module: &HeterogeneousModule, options: &Options, report: &mut Report) -> Vec<String> {
+    let (program, mut folded) = (Program::decode(&module.host, &module.devices), Vec::new());
     for variable in &program.variables {
         let copies = copies(variable, &module.devices);
         if copies.iter().all(|copy| copy.constant_contents().is_some()) {
@@ -26,17 +38,25 @@ pub(super) fn fold(module: &HeterogeneousModule, options: &Options, report: &mut
         if let Some(reason) = obstacle {
             report.remarks.push(Remark::declined(Pass::DeviceGlobals, format!("`{name}` is not folded: {reason}")));
         } else {
-            module.devices.values().for_each(|device| make_constant(device, &variable.name));
+            folded.push(variable.name.clone());
             let message = format!("`{name}` is folded to its initialiser: nothing can change it");
             report.remarks.push(Remark::applied(Pass::DeviceGlobals, message));
         }
     }
+    folded
 }
 
-fn make_constant(device: &Module, name: &str) {
-    let Some(variable) = device.variable(name) else { return };
-    rounding::protect(device, functions_that_may_learn(variable));
-    variable.make_constant();
+/// The constants are propagated at once, so that it is plain which fences they reach.
+fn make_constant(device: &mut Module, names: &[String]) -> Result<(), llvm::Error> {
+    let mut learners = BTreeSet::new();
+    for variable in names.iter().filter_map(|name| device.variable(name)) {
+        let functions = functions_that_may_learn(variable);
+        rounding::protect(device, functions.iter().copied());
+        variable.make_constant();
+        let is_optimised = |function: &&Function<'_>| !function.has(Place::Function, "optnone");
+        learners.extend(functions.iter().filter(is_optimised).map(|function| function.name()));
+    }
+    learners.iter().try_for_each(|name| device.run_function_passes(name, "sccp"))
 }
 
 fn functions_that_may_learn(variable: Variable<'_>) -> Vec<Function<'_>> {

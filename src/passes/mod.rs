@@ -55,7 +55,7 @@ pub fn optimise(module: &mut HeterogeneousModule, options: &Options) -> Result<R
     inline_definitions::drop_at_link(module, options.stock);
     rounding::prepare(module, options)?;
     if options.allows(Pass::DeviceGlobals) {
-        device_globals::fold(module, options, &mut report);
+        device_globals::fold(module, options, &mut report)?;
     }
     if options.allows(Pass::Transfers) {
         transfers::remove(module, options, &mut report);

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::operations::{is_fence, is_operation};
-use crate::analysis::{PointerUse, pointer_uses};
-use crate::llvm::{CallSite, Function, Instruction, Loops, Opcode, Value};
+use crate::analysis::{PointerUse, pointer_uses, reachable};
+use crate::llvm::{CallSite, Function, Instruction, Loop, Loops, Opcode, Value};
 
 /// How many values one question may visit before the answer is taken to be yes.
 const MAX_VISITS: usize = 256;
@@ -29,15 +29,9 @@ impl<'m> Foresight<'m> {
 
     /// Whether it may become known which operand a `select` or a phi gives.
     pub fn may_be_settled(&self, choice: Instruction<'m>) -> bool {
-        if choice.is(Opcode::Select) {
-            return self.may_become_constant(choice.operand(0));
-        }
         // A loop's first round can be peeled off.
-        let loops = self.loops(choice.function());
-        let near =
-            choice.block().predecessors().into_iter().flat_map(|block| [block].into_iter().chain(block.predecessors()));
-        loops.headed_by(choice.block()).is_some()
-            || near.filter_map(|block| block.terminator().condition()).any(|test| self.may_become_constant(test))
+        let starts_loop = choice.is(Opcode::Phi) && self.loops(choice.function()).headed_by(choice.block()).is_some();
+        starts_loop || tests_for(choice).into_iter().any(|test| self.may_become_constant(test))
     }
 
     /// Whether what is stored here may be handed straight to a later load.
@@ -75,6 +69,9 @@ impl<'m> Foresight<'m> {
             None => arguments_for(value).into_iter().any(|argument| self.visit(argument, visited)),
             Some(load) if load.is(Opcode::Load) => self.visit_load(load, false, visited),
             Some(phi) if phi.is(Opcode::Phi) => self.visit_phi(phi, visited),
+            Some(select) if select.is(Opcode::Select) => {
+                self.visit(select.operand(0), visited) && select.operands().skip(1).any(|at| self.visit(at, visited))
+            }
             Some(other) => self.visit_result(other, visited),
         };
         visited.insert(value, answer);
@@ -83,11 +80,17 @@ impl<'m> Foresight<'m> {
 
     fn visit_phi(&self, phi: Instruction<'m>, visited: &mut Visited<'m>) -> bool {
         let loops = self.loops(phi.function());
-        let counted = loops.headed_by(phi.block());
-        phi.operands().all(|operand| self.visit(operand, visited))
-            && counted.is_none_or(|inner| {
-                inner.exits().filter_map(Instruction::condition).any(|test| self.visit(test, visited))
-            })
+        let mut visit = |value| self.visit(value, visited);
+        match loops.headed_by(phi.block()) {
+            Some(inner) => {
+                phi.operands().all(&mut visit)
+                    && (!feeds_itself(phi, inner) || inner.exits().filter_map(Instruction::condition).any(visit))
+            }
+            None => {
+                phi.operands().all(&mut visit)
+                    || (phi.operands().any(&mut visit) && tests_for(phi).into_iter().any(visit))
+            }
+        }
     }
 
     fn visit_result(&self, instruction: Instruction<'m>, visited: &mut Visited<'m>) -> bool {
@@ -130,6 +133,24 @@ impl<'m> Foresight<'m> {
             }
         })
     }
+}
+
+/// The conditions that decide which operand a `select` gives, or that are near enough to decide it for a phi.
+fn tests_for(choice: Instruction<'_>) -> Vec<Value<'_>> {
+    if choice.is(Opcode::Select) {
+        return vec![choice.operand(0)];
+    }
+    let near =
+        choice.block().predecessors().into_iter().flat_map(|block| [block].into_iter().chain(block.predecessors()));
+    near.filter_map(|block| block.terminator().condition()).collect()
+}
+
+/// Whether a phi of a loop's header is computed from its own earlier value, as a counter is.
+fn feeds_itself<'m>(phi: Instruction<'m>, inner: Loop<'_, 'm>) -> bool {
+    let inputs = |at: Instruction<'m>| {
+        at.operands().filter_map(|operand| operand.as_instruction()).filter(|input| inner.contains(input.block()))
+    };
+    reachable(inputs(phi), inputs).any(|input| input == phi)
 }
 
 /// What a parameter receives from the calls that can be seen.
