@@ -30,8 +30,13 @@ fn main() -> Result<ExitCode> {
         return counts::compare().map(|()| ExitCode::SUCCESS);
     }
     let verdicts = case::trial("hazards-have-verdicts".into(), |_| check_verdicts());
-    let trials =
-        openmp::trials()?.into_iter().chain(gpu::trials()?).chain(standalone::trials()).chain([verdicts]).collect();
+    let trials = openmp::trials()?
+        .into_iter()
+        .chain(gpu::trials()?)
+        .chain(standalone::trials())
+        .chain(counts::checks::trials())
+        .chain([verdicts])
+        .collect();
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
 

@@ -14,7 +14,9 @@ use crate::gpu::{self, fixtures, target::Target};
 use crate::support::{Run, in_scratch_folder};
 use launch::Launch;
 
-pub mod launch;
+mod accuracy;
+pub mod checks;
+mod launch;
 mod summary;
 
 /// How many warp instructions of each launch are run and counted.

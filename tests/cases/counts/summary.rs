@@ -1,5 +1,6 @@
 //! Prints the shapes' counts, how our variants compare, and how well the formula does.
 
+use super::accuracy::Accuracy;
 use super::{Shape, Version};
 
 /// Each column's heading, and the count that it shows.
@@ -22,9 +23,6 @@ const COLUMNS: [(&str, &str); 16] = [
     ("path", "longest_path_cycles"),
 ];
 
-/// Measured times that are closer than this factor count as equal.
-const TIE: f64 = 1.05;
-
 pub fn print_shape(shape: &Shape) {
     let headings = String::from_iter(COLUMNS.map(|(heading, _)| format!("{heading:>8}")));
     println!("\n{:>8}{:>8} {:<10}{headings}  {}", "H100 us", "model", "bound", shape.name);
@@ -43,7 +41,7 @@ pub fn print_totals(shapes: &[Shape]) {
     if shapes.iter().any(|shape| !shape.first_choice.is_empty()) {
         print_comparison(shapes);
     }
-    print_accuracy(shapes);
+    println!("{}", Accuracy::of(&Vec::from_iter(shapes.iter().map(|shape| shape.stock.as_slice()))));
 }
 
 /// All of these are modelled times, so that the formula's errors bear on both sides alike.
@@ -66,36 +64,13 @@ fn speed_ups(shape: &Shape) -> [f64; 3] {
         .map(|version| original.launch.microseconds / version.launch.microseconds)
 }
 
-fn print_accuracy(shapes: &[Shape]) {
-    let time = |version: &Version| version.measured.unwrap_or(f64::NAN);
-    let ratios =
-        shapes.iter().flat_map(|shape| &shape.stock).map(|version| version.launch.microseconds / time(version));
-    let errors = Vec::from_iter(ratios.map(|ratio| ratio.max(1.0 / ratio)));
-    let (mean, worst) = (geometric_mean(errors.iter().copied()), errors.iter().copied().fold(1.0, f64::max));
-    println!(
-        "On {} times from the H100, the formula is out by a factor of {mean:.2}, and {worst:.2} at worst.",
-        errors.len()
-    );
-
-    let pairs =
-        shapes.iter().flat_map(|shape| shape.stock.iter().flat_map(|a| shape.stock.iter().map(move |b| (a, b))));
-    let unequal = Vec::from_iter(pairs.filter(|(slow, fast)| time(slow) > TIE * time(fast)));
-    let ranked = unequal.iter().filter(|(slow, fast)| slow.launch.microseconds > fast.launch.microseconds).count();
-    let finds_best = |shape: &&Shape| shape.stock.iter().all(|other| time(fastest(&shape.stock)) <= TIE * time(other));
-    let found = shapes.iter().filter(finds_best).count();
-    println!(
-        "It ranks {ranked} of {} unequal pairs rightly, and finds the fastest version of {found} of {} shapes.",
-        unequal.len(),
-        shapes.len()
-    );
-}
-
-fn fastest<'a>(versions: impl IntoIterator<Item = &'a Version>) -> &'a Version {
+/// By the formula.
+pub fn fastest<'a>(versions: impl IntoIterator<Item = &'a Version>) -> &'a Version {
     let by_time = |a: &&Version, b: &&Version| a.launch.microseconds.total_cmp(&b.launch.microseconds);
     versions.into_iter().min_by(by_time).expect("a shape has its original")
 }
 
-fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+pub fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len() as f64;
     (values.map(f64::ln).sum::<f64>() / count).exp()
 }
