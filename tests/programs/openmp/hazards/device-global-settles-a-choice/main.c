@@ -1,5 +1,6 @@
 // Catches a folded device variable that makes a number constant by way of a branch, a loop that only loads it again, or
-// a product. The compiler's 0 / 0 has another sign than the processor's.
+// a product. The compiler's 0 / 0 has another sign than the processor's. The totals make a clone lead, so that the
+// original is not simplified before the link.
 // applied: device-globals: `samples` is folded
 // flags: -flto -foffload-lto -fuse-ld=lld
 #include <math.h>
@@ -8,25 +9,28 @@
 #pragma omp begin declare target
 int samples = 0;
 __attribute__((noinline)) static float mean(float sum, float count) { return sum / count; }
-__attribute__((noinline)) static void touch(int *value) { *(volatile int *)value = 3; }
 #pragma omp end declare target
 
 static volatile float hidden_zero = 0;
 
-int main(int argc, char **argv) {
-  int values[4] = {argc, 2, 3, 4};
-  float found[3];
-#pragma omp target map(values) map(from: found)
+__attribute__((noinline)) static void measure(float *found, int *totals, const int *values, int size) {
+#pragma omp target map(to: values[:size]) map(totals[:size], found[:2 * size])
   {
     int count = samples;
-    for (int i = 0; i < argc; i++) {
+    for (int i = 0; i < size; i++) {
       float sum = 0;
       for (int sample = 0; sample < count; sample++) sum += values[sample];
-      found[i] = mean(sum, count);
-      touch(values + i);
+      found[2 * i] = mean(sum, count);
+      for (int j = 0; j < size; j++) totals[i] += values[j];
       count = samples;
+      found[2 * i + 1] = (float)(values[1] * count) / (values[2] * count);
     }
-    found[2] = (float)(values[1] * samples) / (values[2] * samples);
   }
-  for (int i = 0; i < 3; i += 2) puts(!signbit(found[i]) == !signbit(hidden_zero / hidden_zero) ? "agree" : "differ");
+}
+
+int main(int argc, char **argv) {
+  static int values[100], totals[100];
+  static float found[200];
+  measure(found, totals, values, 50 * argc);
+  for (int i = 0; i < 2; i++) puts(!signbit(found[i]) == !signbit(hidden_zero / hidden_zero) ? "agree" : "differ");
 }
