@@ -20,6 +20,13 @@ pub(super) struct Space {
     pub preconditions: BTreeSet<Precondition>,
 }
 
+impl Space {
+    /// The logical axes.
+    pub fn axes(&self) -> impl Iterator<Item = Axis> + use<> {
+        Axis::ALL.into_iter().take(self.sides.len())
+    }
+}
+
 /// What may be moved without the kernel being able to tell.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub(super) enum Unit {

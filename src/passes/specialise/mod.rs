@@ -90,7 +90,7 @@ fn plan_all<'a, 'm>(
         let counts = recorded.map(|recorded| &recorded.counts);
         let mut plan = KernelPlan::new(host, kernel, &draft, counts, &mut evaluator, &own_options);
         plan.remap(kernel, devices, &own_options)?;
-        plan.leave_out(kernel, |variant| options.hopeless.get(&build::clone_name(kernel.name(), variant)));
+        plan.select(kernel, |variant| options.hopeless.get(&build::clone_name(kernel.name(), variant)));
         let mut subject = Subject { kernel, draft, plan, recorded };
         let is_taken = |name: &String| devices.values().any(|device| device.symbol(name).is_some());
         if let Some(name) = subject.clone_names().into_iter().find(is_taken) {

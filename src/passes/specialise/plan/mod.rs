@@ -6,6 +6,7 @@ mod indexing;
 mod noalias;
 mod planner;
 mod remapping;
+mod selection;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +16,7 @@ use self::planner::{Facts, Planner};
 use super::draft::Draft;
 use crate::analysis::host::Evaluator;
 use crate::llvm::Module;
-use crate::offload::{Input, Kernel, MAX_VARIANTS};
+use crate::offload::{Input, Kernel};
 use crate::passes::profile::Counts;
 use crate::passes::transformations::remap;
 use crate::passes::variant::{Precondition, Transformation, Variant};
@@ -24,8 +25,6 @@ use crate::passes::{Options, Pass, Remark};
 /// How many clones with constants one kernel may have, and how many instructions between them.
 const MAX_CLONES: usize = 6;
 const MAX_CLONED_SIZE: usize = 8_000;
-/// How many variants a CUDA or HIP kernel may have, with the original.
-const MAX_GPU_VARIANTS: usize = 8;
 
 /// What is to be done at each launch of one kernel.
 #[derive(Default)]
@@ -68,38 +67,9 @@ impl KernelPlan {
             let (mut variants, foundation) = plan_launch(&mut planner, draft, numbers, &agreed, recorded, &mut budget);
             let proofs = planner.proofs;
             variants.iter_mut().for_each(|variant| add_transformations(variant, options));
-            let limit = if launch.can_append_arguments() { MAX_GPU_VARIANTS } else { MAX_VARIANTS };
-            variants.retain(|variant| plan.admits(variant, limit));
             plan.launches.push(LaunchPlan { variants, foundation, proofs });
         }
         plan
-    }
-
-    /// Drops each variant that there is a reason against, and what was claimed of launches that then have none.
-    pub fn leave_out<'r>(&mut self, kernel: &Kernel<'_>, reason_against: impl Fn(&Variant) -> Option<&'r String>) {
-        let reasons: Vec<_> = self.variants.iter().filter_map(&reason_against).collect();
-        if reasons.is_empty() && self.launches.iter().all(|launch| launch.foundation.is_none()) {
-            return;
-        }
-        let lists = self.launches.iter_mut().map(|launch| &mut launch.variants).chain([&mut self.variants]);
-        lists.for_each(|variants| variants.retain(|variant| reason_against(variant).is_none()));
-        let still_holds = |remark: &Remark| {
-            let launches = kernel.launches.iter().zip(&self.launches);
-            let mut concerned = launches.filter(|(launch, _)| launch.location() == remark.location).peekable();
-            match concerned.peek() {
-                Some(_) => concerned.any(|(_, plan)| !plan.variants.is_empty()),
-                None => !self.variants.is_empty(),
-            }
-        };
-        self.remarks.retain(|remark| !remark.applied || still_holds(remark));
-        self.remarks.extend(reasons.into_iter().map(|reason| Remark::declined(None, reason)));
-    }
-
-    fn admits(&mut self, variant: &Variant, limit: usize) -> bool {
-        if !self.variants.contains(variant) && self.variants.len() + 1 < limit {
-            self.variants.push(variant.clone());
-        }
-        self.variants.contains(variant)
     }
 }
 

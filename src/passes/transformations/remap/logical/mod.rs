@@ -52,7 +52,7 @@ impl<'t, 'm> Logical<'t, 'm> {
 
     /// The box's axes.
     pub fn axes(&self) -> impl Iterator<Item = Axis> + use<> {
-        Axis::ALL.into_iter().take(self.space.sides.len())
+        self.space.axes()
     }
 
     /// Whether the host has every input of a formula, which it has not for the parameters that were added.
@@ -118,7 +118,7 @@ pub fn enclose(device: &Module, clone: &str, space: &Space) {
     let returns = Vec::from_iter(kernel.instructions().filter(|found| found.is(Opcode::Ret)));
     let start = first_after_slots(kernel);
     let mut tests = Vec::new();
-    for axis in Axis::ALL.into_iter().take(space.sides.len()) {
+    for axis in space.axes() {
         let [index, first, end] = [Marker::Index, Marker::First, Marker::End].map(|marker| marker(axis).read(&builder));
         tests.push(builder.compare(Comparison::UnsignedAtMost, first, index));
         tests.push(builder.compare(Comparison::UnsignedLess, index, end));
