@@ -72,9 +72,14 @@ impl<'m> Builder<'m> {
         if bytes == 0 {
             return pointer;
         }
-        let mut index = self.context().i64(bytes.cast_unsigned()).raw;
+        self.advance(pointer, self.context().i64(bytes.cast_unsigned()))
+    }
+
+    /// The same for a signed number of bytes that need not be a constant.
+    pub fn advance(&self, pointer: Value<'m>, mut bytes: Value<'m>) -> Value<'m> {
+        assert!(pointer.ty().is_pointer() && bytes.ty().integer_bits().is_some());
         Value::new(unsafe {
-            LLVMBuildGEP2(self.raw, self.context().integer(8).raw, pointer.raw, &mut index, 1, UNNAMED)
+            LLVMBuildGEP2(self.raw, self.context().integer(8).raw, pointer.raw, &mut bytes.raw, 1, UNNAMED)
         })
     }
 
@@ -87,7 +92,12 @@ impl<'m> Builder<'m> {
 
     /// A store that assumes no alignment.
     pub fn store(&self, value: Value<'m>, pointer: Value<'m>, offset: i64) {
-        unsafe { LLVMSetAlignment(LLVMBuildStore(self.raw, value.raw, self.offset(pointer, offset).raw), 1) }
+        self.store_aligned(value, self.offset(pointer, offset), 1);
+    }
+
+    /// A store to an address that is a multiple of a power of two.
+    pub fn store_aligned(&self, value: Value<'m>, pointer: Value<'m>, alignment: u64) {
+        Instruction::new(unsafe { LLVMBuildStore(self.raw, value.raw, pointer.raw) }).set_alignment(alignment);
     }
 
     /// An operation on two numbers of one type, with no flags.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Pass;
 use super::variant::Precondition;
 use crate::analysis::index::Expression;
 use crate::offload::{Axis, Input};
@@ -60,6 +61,8 @@ pub(super) struct Mapping {
     pub dimensions: Vec<Dimension>,
     /// How many more threads a block has, after those that the dimensions give it.
     pub helpers: u32,
+    /// What those helpers do for the loops of the others.
+    pub team: Option<Team>,
     /// How many blocks a multiprocessor must have the registers for. Without a number, the assembler chooses.
     pub resident_blocks: Option<u32>,
     /// What the passes need, beyond the space's own preconditions and the variant's.
@@ -75,6 +78,15 @@ pub(super) struct Dimension {
     /// How many points each of those threads does.
     pub items: u32,
     pub layout: Layout,
+}
+
+/// The choices for a block whose helpers load, compute and store for the loops of its other threads.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) struct Team {
+    /// Whether a helper takes neighbours together, wherever preconditions can let them be one access.
+    pub is_wide: bool,
+    /// The one pass whose loops get help, if the other is disabled.
+    pub only: Option<Pass>,
 }
 
 /// Where one thread's items lie.
@@ -110,7 +122,7 @@ impl Dimension {
 
 impl Mapping {
     pub fn new(space: Space, dimensions: Vec<Dimension>) -> Self {
-        Self { space, dimensions, helpers: 0, resident_blocks: None, preconditions: BTreeSet::new() }
+        Self { space, dimensions, helpers: 0, team: None, resident_blocks: None, preconditions: BTreeSet::new() }
     }
 
     pub fn side(&self, dimension: Dimension) -> &Side {

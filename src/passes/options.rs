@@ -17,6 +17,7 @@ use crate::llvm::Module;
     Eq,
     PartialOrd,
     Ord,
+    Hash,
     Debug,
     Serialize,
     Deserialize,

@@ -14,7 +14,8 @@ const MAX_DEPTH: usize = 64;
 
 /// The forms of one kernel's values, found as they are asked for. They go stale when the kernel is edited.
 pub struct Index<'t, 'm> {
-    pub(super) tree: &'t CallTree<'m>,
+    /// The kernel.
+    pub tree: &'t CallTree<'m>,
     /// The formulas for the values that are fixed for the launch.
     pub expressions: Expressions<'t, 'm>,
     known: RefCell<HashMap<Value<'m>, Form<'m>>>,

@@ -5,6 +5,7 @@ mod lanes;
 mod rows;
 mod strips;
 
+pub(super) use self::strips::{Copies, Counted};
 use crate::analysis::kernel::{Accesses, CallTree};
 use crate::llvm::{self, Block, Function, Loops, Module};
 use crate::passes::Remark;

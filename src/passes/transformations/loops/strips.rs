@@ -6,7 +6,7 @@ use crate::llvm::{Block, Builder, Comparison, Instruction, Loop, Module, Opcode,
 
 /// What was made in the place of each value and block.
 #[derive(Default)]
-pub(super) struct Copies<'m>(HashMap<Value<'m>, Value<'m>>);
+pub struct Copies<'m>(HashMap<Value<'m>, Value<'m>>);
 
 impl<'m> Copies<'m> {
     /// The copy of a value, or the value itself if it comes from outside.
@@ -14,12 +14,16 @@ impl<'m> Copies<'m> {
         self.0.get(&value).copied().unwrap_or(value)
     }
 
+    pub fn has(&self, value: Value<'m>) -> bool {
+        self.0.contains_key(&value)
+    }
+
     pub fn set(&mut self, old: Value<'m>, new: Value<'m>) {
         self.0.insert(old, new);
     }
 
     /// Copies an instruction, with the copies of its operands.
-    fn make(&mut self, builder: &Builder<'m>, instruction: Instruction<'m>) -> Instruction<'m> {
+    pub fn make(&mut self, builder: &Builder<'m>, instruction: Instruction<'m>) -> Instruction<'m> {
         let copy = builder.copy(instruction, instruction.operands().map(|operand| self.of(operand)));
         self.set(instruction.value(), copy.value());
         copy
@@ -27,7 +31,8 @@ impl<'m> Copies<'m> {
 }
 
 /// A loop in canonical form that leaves only at its end, after a number of iterations that is known on the way in.
-pub(super) struct Counted<'m> {
+#[derive(Clone)]
+pub struct Counted<'m> {
     pub header: Block<'m>,
     /// In an order where each value comes before its uses, phis aside.
     pub blocks: Vec<Block<'m>>,

@@ -64,6 +64,15 @@ impl Gpu {
         }
     }
 
+    /// Withdraws the promises that no other thread touches what a kernel's thread does, and that it waits for none.
+    pub fn allow_cooperation(&self, kernel: Function<'_>) {
+        ["nosync", "memory"].into_iter().for_each(|promise| kernel.remove(Place::Function, promise));
+        kernel.add(Place::Function, "convergent", 0);
+        for place in (0..kernel.parameter_count()).map(Place::Parameter) {
+            ["noalias", "captures"].into_iter().for_each(|promise| kernel.remove(place, promise));
+        }
+    }
+
     /// A new variable of which each block has its own, aligned for the widest access.
     pub fn shared_variable<'m>(&self, module: &'m Module, ty: Type<'m>) -> Value<'m> {
         let variable = module.add_uninitialised("hetlink_shared", ty, SHARED, 16);

@@ -12,6 +12,7 @@ mod gpu;
 mod logical;
 mod placement;
 mod reblock;
+mod team;
 
 use self::gpu::Gpu;
 use self::logical::{Logical, Marker};
@@ -36,6 +37,8 @@ pub struct Proposals {
     /// The most promising come last.
     offered: Vec<Mapping>,
     refusals: Vec<Remark>,
+    /// The passes that are not disabled.
+    allowed: Vec<Pass>,
 }
 
 impl Proposals {
@@ -77,7 +80,8 @@ fn propose_for(device: &Module, clone: &str, space: &Space, variant: &Variant, o
         (Pass::Reblock, reblock::propose),
         (Pass::Coarsen, coarsen::propose),
         // tiles
-        // team
+        (Pass::Stage, team::propose),
+        (Pass::Spread, team::propose_unless_staged),
         // atomics
     ];
 
@@ -85,7 +89,8 @@ fn propose_for(device: &Module, clone: &str, space: &Space, variant: &Variant, o
     let tree = CallTree::named(device, clone);
     let logical = Logical::of(&tree, space, variant);
     let base = reblock::base(&logical, options.allows(Pass::Reblock));
-    let mut proposals = Proposals { base, offered: Vec::new(), refusals: Vec::new() };
+    let allowed = PASSES.into_iter().filter(|&pass| options.allows(pass)).collect();
+    let mut proposals = Proposals { base, offered: Vec::new(), refusals: Vec::new(), allowed };
     PROPOSERS.iter().filter(|(pass, _)| options.allows(*pass)).for_each(|(_, pass)| pass(&logical, &mut proposals));
     proposals
 }
@@ -109,7 +114,7 @@ pub fn apply(
     assert!(space == mapping.space, "the clone is as it was when it was remapped before");
     logical::enclose(device, clone, &space);
     let mut remarks = reblock::remarks(variant, mapping);
-    // team
+    remarks.extend(team::apply(device, clone, variant, mapping));
 
     // tiles
 

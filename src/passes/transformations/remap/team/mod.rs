@@ -1,0 +1,133 @@
+//! Gives a few logical threads with long serial loops a team of helper threads.
+//!
+//! A block's first warp holds its logical threads, the *consumers*, and the helpers after it are *producers*. Each
+//! suitable loop runs a tile of turns at a time. Producers compute, for every logical thread and turn, what does not
+//! depend on the turn before, and pass it through shared memory. Consumers run the rest in the original order, and pass
+//! back what is to be stored. That is `stage` if the producers do little but load, and otherwise `spread`.
+//!
+//! [`plan`] gathers the analyses, and [`pipeline`] builds the code. Only consumers run the code outside those loops.
+
+mod body;
+mod briefing;
+mod consumers;
+mod cut;
+mod flow;
+mod layout;
+mod meeting;
+mod order;
+mod pipeline;
+mod plan;
+mod producers;
+mod strides;
+
+use std::collections::HashMap;
+
+use self::flow::Flow;
+use self::layout::PRODUCERS;
+use self::plan::Plan;
+use super::Proposals;
+use super::logical::Logical;
+use crate::analysis::kernel::CallTree;
+use crate::llvm::{Comparison, Module};
+use crate::offload::Axis;
+use crate::passes::mapping::{Dimension, Mapping, Team, Unit};
+use crate::passes::variant::Variant;
+use crate::passes::{Pass, Remark};
+
+/// How many consumers a block has: with wide accesses, without them, and for launches with the fewest threads.
+const CONSUMERS_IF_WIDE: u32 = 16;
+const MANY_CONSUMERS: u32 = 32;
+const FEW_CONSUMERS: u32 = 8;
+
+const PASSES: [Pass; 2] = [Pass::Stage, Pass::Spread];
+
+/// Offers one team that asks nothing of alignment, and a larger one that has wide accesses if it can.
+pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
+    let allowed = Vec::from_iter(PASSES.into_iter().filter(|pass| proposals.allowed.contains(pass)));
+    if logical.space.unit == Unit::Block || logical.tree.loops().next().is_none() {
+        return;
+    }
+    let mut decline = |reason: &str, location: Option<_>| {
+        let remark =
+            |&pass| Remark::declined(pass, format!("a loop gets no helper threads: {reason}")).at(location.clone());
+        proposals.refusals.extend(allowed.iter().map(remark));
+    };
+    let bodies = plan::bodies(logical);
+    let flow = match Flow::of(logical.tree) {
+        Ok(flow) => flow,
+        Err(reason) => return decline(reason, None),
+    };
+    let base = &proposals.base;
+    let attempt = |consumers, is_wide| {
+        let team = Team { is_wide, only: (allowed.len() == 1).then_some(allowed[0]) };
+        let mut dimensions = Vec::from_iter(base.dimensions.iter().map(|own| Dimension::plain(own.axis, 1)));
+        dimensions[0].threads = consumers;
+        let attempts = plan::plans(logical, &flow, &bodies, dimensions[0], team);
+        let plans = Vec::from_iter(attempts.iter().filter_map(|(_, plan)| plan.as_ref().ok()));
+        let is_useful = plans.iter().any(|plan| !is_wide || plan.layout.width > 1);
+        let mut mapping = Mapping { dimensions, team: Some(team), ..base.clone() };
+        mapping.helpers = logical.gpu.warp - consumers + PRODUCERS as u32;
+        mapping.preconditions.extend(plans.iter().flat_map(|plan| plan.preconditions.iter().cloned()));
+        (is_useful.then_some(mapping), attempts)
+    };
+
+    let (few, attempts) = attempt(FEW_CONSUMERS, false);
+    for (header, plan) in attempts {
+        plan.err().into_iter().for_each(|reason| decline(reason, header.terminator().location()));
+    }
+    // Each variant takes time to build, and a box of several dimensions is seldom small.
+    let has_few_threads = base.side(base.dimensions[0]).most.is_some_and(|most| most <= FEW_CONSUMERS);
+    let needs_one = has_few_threads || base.dimensions.len() > 1;
+    let larger = || attempt(CONSUMERS_IF_WIDE, true).0.or_else(|| attempt(MANY_CONSUMERS, false).0);
+    let larger = (few.is_some() && !needs_one).then(larger).flatten();
+    proposals.offered.extend(few.into_iter().chain(larger));
+}
+
+/// The same for `spread` alone, since [`propose`] serves both passes where both are allowed.
+pub fn propose_unless_staged(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
+    if !proposals.allowed.contains(&Pass::Stage) {
+        propose(logical, proposals);
+    }
+}
+
+/// Gives the loops of an enclosed kernel their pipelines, if its mapping has a team.
+pub fn apply(device: &Module, clone: &str, variant: &Variant, mapping: &Mapping) -> Vec<Remark> {
+    let Some(team) = mapping.team else { return Vec::new() };
+    let tree = CallTree::named(device, clone);
+    let logical = Logical::of(&tree, &mapping.space, variant);
+    let (bodies, dimension) = (plan::bodies(&logical), mapping.dimensions[0]);
+    let flow = Flow::of(&tree).expect("the kernel is as it was when the team was proposed");
+    let attempts = plan::plans(&logical, &flow, &bodies, dimension, team);
+    let plans = Vec::from_iter(attempts.into_iter().filter_map(|(_, plan)| plan.ok()));
+    let remarks = plans.iter().map(remark).collect();
+
+    let (test, gpu, context) = (logical.entry_test(), logical.gpu, device.context());
+    let builder = device.before(test);
+    let is_consumer =
+        builder.compare(Comparison::UnsignedLess, gpu.thread_index(&builder, Axis::X), context.i32(dimension.threads));
+    test.set_operand(0, builder.all([test.operand(0), is_consumer]));
+    gpu.allow_cooperation(tree.kernel());
+
+    let bytes = plans.iter().map(|plan| 2 * plan.layout.buffer_bytes).max().unwrap_or(0);
+    let buffers = gpu.shared_variable(device, context.integer(8).array(bytes as usize));
+    let outcomes =
+        HashMap::from_iter(plans.iter().flat_map(|plan| pipeline::build(device, mapping, &flow, plan, buffers)));
+    meeting::restore_dominance(device, tree.kernel(), outcomes);
+    remarks
+}
+
+fn remark(plan: &Plan<'_>) -> Remark {
+    let Plan { cut, layout, .. } = plan;
+    let work = match cut.pass() {
+        Pass::Stage => "load ahead for",
+        _ if cut.duties.is_empty() => "share the turns of",
+        _ => "compute the terms of",
+    };
+    let stores = if cut.stores.is_empty() || cut.duties.is_empty() { "" } else { ", and store its results" };
+    let wide = if layout.width > 1 { ", with wide accesses" } else { "" };
+    let message = format!(
+        "helper threads {work} a loop{stores}, in tiles of {} threads by {} turns{wide}",
+        layout.rows, layout.turns
+    );
+    Remark::applied(cut.pass(), message).at(cut.body.counted.header.terminator().location())
+}
