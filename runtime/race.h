@@ -2,7 +2,7 @@
 //
 //     struct lap lap;
 //     uint32_t passed = __hetlink_environment_disables() ? 0 : the guards;
-//     uint32_t variant = __hetlink_race_cuda_begin(&lap, &contest, passed, size, stream);
+//     uint32_t variant = __hetlink_race_cuda_begin(&lap, &contest, passed, size, stream, &launch);
 //     int error = the launch of that variant;
 //     __hetlink_race_cuda_end(&lap, error);
 //
@@ -20,8 +20,10 @@ struct variant {
   const char *name;
   // What a profile calls it.
   uint64_t id;
-  // The speed that the static model expects, as a multiple of the original's. It is above 0.
+  // The speed that was expected when it was built, as a multiple of the original's. It is above 0.
   float speed;
+  // What the speed at a given launch is worked out from, or null. See `model/`.
+  const struct sketch *sketch;
 };
 
 // A race's result. Sizes are in one class if they have the same number of binary digits, and that number names it.
@@ -41,11 +43,19 @@ struct contest {
   // A writable word of this kernel's own, which starts as null.
   struct standings *_Atomic *standings;
   uint32_t variant_count, recorded_count;
-  // A bit for each variant that the model is confident of. The first launch runs the fastest of those that passed, or
-  // else the original.
+  // A bit for each variant that the model was confident of, as it was built. The first launch runs the fastest of those
+  // that passed, or else the original.
   uint32_t preferred;
-  // Whether every launch chooses as the first does, with no race.
+  // Whether every launch chooses as the first of its size does, with no race.
   bool is_fixed;
+};
+
+// A CUDA or HIP launch, as the program made it.
+struct launch {
+  void **arguments;
+  // The grid's three sizes, and then the block's.
+  uint32_t shape[6];
+  uint64_t shared_bytes;
 };
 
 // Carries one launch from `begin` to `end`. The caller gives it four words of its stack, and need not fill them.
@@ -53,6 +63,8 @@ struct lap {
   // Null if the launch is not timed.
   struct race *race;
   union {
+    // Until the timer starts.
+    const struct launch *launch;
     uint64_t start_time;
     struct stopwatch *stopwatch;
   };
@@ -71,11 +83,11 @@ void __hetlink_race_omp_end(struct lap *lap, int error);
 // A null `stream` is the legacy stream. Code that is built for per-thread default streams passes 2 in its place.
 // The variants must be loaded already, as the guards leave them.
 uint32_t __hetlink_race_cuda_begin(struct lap *lap, const struct contest *contest, uint32_t passed, uint64_t size,
-                                   void *stream);
+                                   void *stream, const struct launch *launch);
 void __hetlink_race_cuda_end(struct lap *lap, int error);
 
 uint32_t __hetlink_race_hip_begin(struct lap *lap, const struct contest *contest, uint32_t passed, uint64_t size,
-                                  void *stream);
+                                  void *stream, const struct launch *launch);
 void __hetlink_race_hip_end(struct lap *lap, int error);
 // Comes before `hipDeviceReset`, which may destroy events. CUDA needs no such call, since its contexts have ids.
 void __hetlink_race_hip_forget_events(void);

@@ -38,8 +38,9 @@ static int get_elapsed_time(float *milliseconds, void *start, void *end) {
 }
 
 [[gnu::noinline]] uint32_t __hetlink_race_cuda_begin(struct lap *lap, const struct contest *contest, uint32_t passed,
-                                                     uint64_t size, void *stream) {
+                                                     uint64_t size, void *stream, const struct launch *launch) {
   lap->stream = stream;
+  lap->launch = launch;
   return choose(lap, contest, passed, size, current_device(), true);
 }
 

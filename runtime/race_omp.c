@@ -23,6 +23,8 @@ static bool start_timer(struct lap *lap) {
 
 static void collect_times(struct race *) {}
 
+static void forecast_launch(struct forecast *, const struct contest *, uint32_t, const struct lap *) {}
+
 COLD static void stop_timer(struct lap *lap, int launch_error) {
   record_time(lap->race, lap->variant, lap->step, launch_error ? 0 : (int64_t)(now() - lap->start_time));
 }

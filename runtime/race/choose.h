@@ -1,5 +1,5 @@
-// Finds a launch's race and runs its policy. The file that includes this defines the timer, and `TIMER_COST`: what
-// timing one launch takes from the program, in nanoseconds.
+// Finds a launch's race and runs its policy. The file that includes this defines the functions below, and `TIMER_COST`:
+// what timing one launch takes from the program, in nanoseconds.
 
 #pragma once
 #include "stats.h"
@@ -10,6 +10,9 @@ static bool start_timer(struct lap *lap);
 COLD static void stop_timer(struct lap *lap, int launch_error);
 // Passes to `record_time` what has been measured since the last call. It may leave out other races' times.
 static void collect_times(struct race *race);
+// Improves on what was expected when the program was built, if the launch can be modelled.
+static void forecast_launch(struct forecast *forecast, const struct contest *contest, uint32_t passed,
+                            const struct lap *lap);
 
 // A time that is not above 0 is lost.
 COLD static void record_time(struct race *race, uint32_t variant, enum step step, float nanoseconds) {
@@ -40,7 +43,7 @@ static struct standings *standings_of(const struct contest *contest) {
     free(new);
     return found;
   }
-  while (!atomic_compare_exchange_strong(&hetlink_races_1.kernels, &new->next, new)) {
+  while (!atomic_compare_exchange_strong(&hetlink_races_2.kernels, &new->next, new)) {
   }
   return new;
 }
@@ -50,11 +53,12 @@ struct first_choice {
   bool is_recorded;
 };
 
-static struct first_choice first_choice(const struct contest *contest, union race_key key) {
-  uint32_t best = hetlink_races_1.forced_variant;
-  if (hetlink_races_1.is_forced)
+COLD static struct first_choice first_choice(const struct contest *contest, union race_key key,
+                                             const struct forecast *forecast) {
+  uint32_t best = hetlink_races_2.forced_variant;
+  if (hetlink_races_2.is_forced)
     return (struct first_choice){key.passed >> best & 1 ? best : 0, false};
-  uint32_t preferred = contest->preferred, beaten = 0;
+  uint32_t preferred = forecast->preferred, beaten = 0;
   for (uint32_t index = 0; index < contest->recorded_count && !contest->is_fixed; index++) {
     struct winner winner = contest->recorded[index];
     if (winner.size_class != key.size_class || winner.passed & ~key.passed || !(winner.passed >> winner.variant & 1))
@@ -65,27 +69,38 @@ static struct first_choice first_choice(const struct contest *contest, union rac
     beaten |= winner.passed & ~(1u << winner.variant);
   }
   for (uint32_t left = preferred & ~beaten & key.passed; left; left &= left - 1)
-    if (!best || contest->variants[__builtin_ctz(left)].speed > contest->variants[best].speed)
+    if (!best || forecast->speeds[__builtin_ctz(left)] > forecast->speeds[best])
       best = __builtin_ctz(left);
   return (struct first_choice){best, false};
 }
 
 // Finds or starts a race. Gives null if there is no room.
-static struct race *race_for(struct standings *standings, union race_key key, struct first_choice first) {
+static struct race *race_for(struct standings *standings, union race_key key, const struct lap *lap) {
   struct race *_Atomic *slot = slot_for(standings, key), *found = *slot, *new;
   if (!found && (new = calloc(1, sizeof *new))) {
     const struct contest *contest = standings->contest;
-    uint32_t entered = contest->is_fixed || hetlink_races_1.is_forced ? 1u << first.variant : key.passed;
+    forecast_as_built(&new->forecast, contest);
+    if (!hetlink_races_2.is_forced)
+      forecast_launch(&new->forecast, contest, key.passed, lap);
+    struct first_choice first = first_choice(contest, key, &new->forecast);
+    uint32_t entered = contest->is_fixed || hetlink_races_2.is_forced ? 1u << first.variant : key.passed;
     new->key = key;
     new->standings = standings;
     atomic_init(&new->leader, first.variant);
     atomic_init(&new->compared, first.is_recorded ? key.passed : 0);
-    start_policy(&new->policy, contest->variants, entered, first.variant, first.is_recorded, TIMER_COST);
+    start_policy(&new->policy, new->forecast.speeds, entered, first.variant, first.is_recorded, TIMER_COST);
     if (atomic_compare_exchange_strong(slot, &found, new))
       return new;
     free(new);
   }
   return found && found->key.bits == key.bits ? found : nullptr;
+}
+
+// A launch that has no race cannot afford to be modelled.
+static uint32_t choice_without_race(const struct contest *contest, union race_key key) {
+  struct forecast forecast;
+  forecast_as_built(&forecast, contest);
+  return first_choice(contest, key, &forecast).variant;
 }
 
 static void judge_bout_if_timed(struct race *race) {
@@ -101,7 +116,7 @@ static void judge_bout_if_timed(struct race *race) {
 }
 
 static void take_turn(struct lap *lap, struct race *race) {
-  if (hetlink_races_1.stats)
+  if (hetlink_races_2.stats)
     collect_times(race);
   if (race->rest-- > 0 || atomic_exchange(&race->is_busy, true))
     return;
@@ -121,16 +136,15 @@ static void take_turn(struct lap *lap, struct race *race) {
 
 COLD static void begin_lap(struct lap *lap, const struct contest *contest, union race_key key, bool can_time) {
   read_variables();
-  struct first_choice first = first_choice(contest, key);
   struct standings *standings = standings_of(contest);
-  struct race *race = standings ? race_for(standings, key, first) : nullptr;
-  lap->variant = race ? race->leader : first.variant;
+  struct race *race = standings ? race_for(standings, key, lap) : nullptr;
+  lap->variant = race ? race->leader : choice_without_race(contest, key);
   lap->step = UNTIMED;
   if (race && can_time) {
     take_turn(lap, race);
-    lap->race = lap->step != UNTIMED || hetlink_races_1.stats ? race : nullptr;
+    lap->race = lap->step != UNTIMED || hetlink_races_2.stats ? race : nullptr;
   }
-  if (standings && hetlink_races_1.stats)
+  if (standings && hetlink_races_2.stats)
     count_launch(standings, race, key.passed, lap->variant);
   if (lap->race && !start_timer(lap)) {
     record_time(race, lap->variant, lap->step, 0);
@@ -157,10 +171,11 @@ static inline uint32_t choose(struct lap *lap, const struct contest *contest, ui
                               int device, bool can_time) {
   passed = (passed | 1) & UINT32_MAX >> (MAX_VARIANTS - contest->variant_count);
   // Launches that have no choice share one race, whatever their sizes.
-  uint16_t size_class = passed == 1 || contest->is_fixed || !size ? 0 : 64 - __builtin_clzll(size);
+  bool has_choice = passed != 1 && (!contest->is_fixed || contest->variants[0].sketch);
+  uint16_t size_class = !has_choice || !size ? 0 : 64 - __builtin_clzll(size);
   union race_key key = {{passed, size_class, device}};
   struct standings *standings = *contest->standings;
-  struct race *race = standings && !hetlink_races_1.stats ? *slot_for(standings, key) : nullptr;
+  struct race *race = standings && !hetlink_races_2.stats ? *slot_for(standings, key) : nullptr;
   lap->race = nullptr;
   if (race && race->key.bits == key.bits && (!can_time || race->rest-- > 0))
     return race->leader;

@@ -6,6 +6,7 @@
 // Two records and a reading, as estimated from the 1.2 microseconds that an event adds on an H100.
 static constexpr float TIMER_COST = 6000;
 
+#include "../model/compare.h"
 #include "choose.h"
 
 // Where a thread's launches go now. Events belong to one context, and die with it.
@@ -101,7 +102,7 @@ COLD static void collect_times(struct race *race) {
 
 // The stats are written after the runtime has shut down, which is too late to read the last events.
 COLD static void collect_at_exit(void) {
-  if (hetlink_races_1.stats_writer == getpid())
+  if (hetlink_races_2.stats_writer == getpid())
     collect_times(nullptr);
 }
 
@@ -140,7 +141,7 @@ static bool start_timer(struct lap *lap) {
   struct visit visit;
   if (!begin_visit(&visit))
     return false;
-  if (hetlink_races_1.stats && !atomic_exchange(&STOPWATCHES.will_collect_at_exit, true))
+  if (hetlink_races_2.stats && !atomic_exchange(&STOPWATCHES.will_collect_at_exit, true))
     atexit(collect_at_exit);
   struct stopwatch *watch = take_stopwatch(STOPWATCHES.pool + (lap->step == UNTIMED ? HALF_POOL : 0), visit.place);
   // Creating the second event later would add to the time.

@@ -69,14 +69,14 @@ struct turn {
 };
 
 // `entered` has the leader's bit too. A leader that `is_proven` meets no challenger until the first rerun.
-[[maybe_unused]] COLD static void start_policy(struct policy *policy, const struct variant *variants, uint32_t entered,
+[[maybe_unused]] COLD static void start_policy(struct policy *policy, const float *speeds, uint32_t entered,
                                                uint32_t leader, bool is_proven, float timer_cost) {
   *policy = (struct policy){.next_rerun = FIRST_RERUN, .timer_cost = timer_cost, .entered = entered, .leader = leader};
   policy->challengers = is_proven ? 0 : entered & ~(1u << leader);
   for (uint32_t left = entered; left; left &= left - 1) {
     uint32_t variant = __builtin_ctz(left);
     // The more that the model claims, the further it may be out. A clone that it puts at 10x may run at 100x.
-    float ratio = variants[leader].speed / variants[variant].speed;
+    float ratio = speeds[leader] / speeds[variant];
     policy->contestants[variant].ratio = ratio * (ratio > MODEL_DOUBT ? ratio : MODEL_DOUBT);
   }
   policy->contestants[leader] = (struct contestant){.ratio = 1, .runs = 2};

@@ -1,6 +1,7 @@
 // What the races of one executable or library have found. Nothing here is ever locked or freed.
 
 #pragma once
+#include "forecast.h"
 #include "policy.h"
 
 // A kernel has at most this many races. A launch that finds no room runs what a first launch would.
@@ -30,6 +31,7 @@ struct race {
   // Counted only for `HETLINK_STATS`.
   _Atomic uint64_t launches;
   struct standings *standings;
+  struct forecast forecast;
   struct policy policy;
 };
 
@@ -59,4 +61,4 @@ struct all_races {
   bool is_forced, has_read_variables;
 };
 
-SHARED_BY_FILES struct all_races hetlink_races_1;
+SHARED_BY_FILES struct all_races hetlink_races_2;

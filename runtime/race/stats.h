@@ -12,7 +12,7 @@
 
 // This is a constructor because the program may change its folder.
 [[gnu::constructor(101)]] COLD static void read_variables(void) {
-  struct all_races *all = &hetlink_races_1;
+  struct all_races *all = &hetlink_races_2;
   if (all->has_read_variables)
     return;
   all->has_read_variables = true;
@@ -61,7 +61,7 @@ static uint64_t mean_time(const struct tally *tally) {
 }
 
 static void print_table(void) {
-  for (const struct standings *kernel = hetlink_races_1.kernels; kernel; kernel = kernel->next) {
+  for (const struct standings *kernel = hetlink_races_2.kernels; kernel; kernel = kernel->next) {
     fprintf(stderr, "hetlink: %s\n  variant     launches  failed guards        timed      mean ns\n",
             kernel->contest->name);
     for (uint32_t number = 0; number < kernel->contest->variant_count; number++) {
@@ -78,6 +78,12 @@ COLD static void print_name(FILE *out, const char *before, const char *name) {
   fprintf(out, "%s{\"name\": \"", before);
   for (const unsigned char *byte = (const unsigned char *)name; *byte; byte++)
     fprintf(out, *byte < ' ' || *byte == '"' || *byte == '\\' ? "\\u%04x" : "%c", *byte);
+}
+
+COLD static void print_forecast(FILE *out, const struct race *race) {
+  for (uint32_t number = 0; number < race->standings->contest->variant_count; number++)
+    fprintf(out, number ? ", %lu" : ", \"expected_ns\": [%lu", race->forecast.nanoseconds[number]);
+  fputs("]", out);
 }
 
 // Every number is an integer, so the program's locale cannot spoil it.
@@ -97,8 +103,11 @@ static void print_kernel(FILE *out, const struct standings *kernel, bool is_firs
     const struct race *race = kernel->races[slot];
     if (!race)
       continue;
-    fprintf(out, "%s\n    {\"device\": %d, \"size_class\": %u, \"passed\": %u, \"launches\": %lu, \"winner\": %u}",
+    fprintf(out, "%s\n    {\"device\": %d, \"size_class\": %u, \"passed\": %u, \"launches\": %lu, \"winner\": %u",
             comma, race->key.device, race->key.size_class, race->key.passed, race->launches, race->leader);
+    if (race->forecast.nanoseconds[0])
+      print_forecast(out, race);
+    fputs("}", out);
     comma = ",";
   }
   fputs("\n  ]}", out);
@@ -136,7 +145,7 @@ static bool write_json(const char *path) {
     is_first = lseek(file, -(off_t)strlen(ending), SEEK_END) == length;
   else
     (void)!ftruncate(file, 0), fputs(opening, out);
-  for (const struct standings *kernel = hetlink_races_1.kernels; kernel; kernel = kernel->next, is_first = false)
+  for (const struct standings *kernel = hetlink_races_2.kernels; kernel; kernel = kernel->next, is_first = false)
     print_kernel(out, kernel, is_first);
   fputs(ending, out);
   return !fclose(out);
@@ -144,10 +153,10 @@ static bool write_json(const char *path) {
 
 // This runs after the program's own destructors and exit handlers, which may launch kernels.
 [[gnu::destructor(101)]] COLD static void write_stats(void) {
-  const char *path = hetlink_races_1.stats;
-  if (!path || hetlink_races_1.stats_writer != getpid())
+  const char *path = hetlink_races_2.stats;
+  if (!path || hetlink_races_2.stats_writer != getpid())
     return;
-  hetlink_races_1.stats_writer = 0;
+  hetlink_races_2.stats_writer = 0;
   int old_errno = errno;
   if (!strcmp(path, "-"))
     print_table();

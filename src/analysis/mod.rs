@@ -8,6 +8,7 @@ pub mod index;
 pub mod kernel;
 mod overwritten;
 mod pointer;
+pub mod sketch;
 mod tree;
 mod written;
 

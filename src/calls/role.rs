@@ -30,6 +30,8 @@ pub enum Role {
     /// It is a mathematical function that the compiler, given constants, may round otherwise than the library or the
     /// hardware does.
     InexactMath,
+    /// It gives its argument, which no optimisation may look through.
+    ArithmeticFence,
 
     /// It reads one of a GPU thread's coordinates.
     Register(Register, Axis),

@@ -151,6 +151,7 @@ const GPU: &[Row] = &[
 const INTRINSICS: &[Row] = &[
     (Role::ManagesStack, NOTHING, "llvm.stacksave* llvm.stackrestore*"),
     (Role::ThreadLocalAddress, NOTHING, "llvm.threadlocal.address*"),
+    (Role::ArithmeticFence, Unknown, "llvm.arithmetic.fence*"),
     (Role::Absolute, NOTHING, "llvm.abs.*"),
     (Role::Extremum(SignedMin), NOTHING, "llvm.smin.*"),
     (Role::Extremum(SignedMax), NOTHING, "llvm.smax.*"),

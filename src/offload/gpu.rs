@@ -66,7 +66,7 @@ impl Api {
 }
 
 /// The operands are counted from the end, since how a `dim3` is passed depends on the host.
-fn arguments_operand(call: Call<'_>) -> usize {
+pub(super) fn arguments_operand(call: Call<'_>) -> usize {
     call.argument_count() - 3
 }
 

@@ -1,8 +1,8 @@
 //! The calls through which a launch takes part in its kernel's race. `runtime/race.h` declares what is emitted here.
 
 use super::launch::Abi;
-use super::{Kernel, Launch, openmp, support};
-use crate::llvm::{Module, Value};
+use super::{Axis, Input, Kernel, Launch, gpu, openmp, support};
+use crate::llvm::{Builder, Module, Value};
 
 /// How many variants a kernel may have, the original included.
 pub const MAX_VARIANTS: usize = 32;
@@ -17,7 +17,7 @@ pub struct Contestant {
     pub name: String,
     /// What a profile calls it. The original is 0.
     pub id: u64,
-    /// Its expected speed, as a multiple of the original's.
+    /// Its expected speed, as a multiple of the original's, for when no sketch says better.
     pub speed: f32,
     /// Whether it may run before it has been timed.
     pub is_preferred: bool,
@@ -39,11 +39,13 @@ pub struct Winner {
 pub struct Contest<'m>(pub Value<'m>);
 
 impl<'m> Contest<'m> {
-    /// `contestants` are numbered from 1. If the choice `is_fixed`, every launch chooses as the first does.
+    /// `contestants` are numbered from 1. `sketches` has a `struct sketch` for some variants, from the original on.
+    /// If the choice `is_fixed`, every launch chooses as the first of its size does.
     pub fn define(
         host: &'m Module,
         kernel: &Kernel<'m>,
         contestants: &[Contestant],
+        sketches: &[Option<Vec<u8>>],
         winners: &[Winner],
         is_fixed: bool,
     ) -> Self {
@@ -53,9 +55,15 @@ impl<'m> Contest<'m> {
             Some(first) => host.add_constant(".hetlink.rows", first.ty().constant_array(&rows)).value(),
             None => context.pointer().zero(),
         };
-        let variant =
-            |name, id, speed: f32| context.structure(&[text(name), context.i64(id), context.i32(speed.to_bits())]);
-        let others = contestants.iter().map(|found| variant(&found.name, found.id, found.speed));
+        let variant = |number: usize, name, id, speed: f32| {
+            let sketch = sketches.get(number).and_then(Option::as_ref).map_or(context.pointer().zero(), |bytes| {
+                // The empty array aligns it.
+                let aligned = context.structure(&[context.integer(32).array(0).zero(), context.bytes(bytes)]);
+                host.add_constant(".hetlink.sketch", aligned).value()
+            });
+            context.structure(&[text(name), context.i64(id), context.i32(speed.to_bits()), sketch])
+        };
+        let others = (1..).zip(contestants).map(|(number, found)| variant(number, &found.name, found.id, found.speed));
         let half = |number: u16| context.integer(16).constant(number.into());
         let winner = |found: &Winner| {
             context.structure(&[context.i32(found.passed), half(found.size_class), half(found.variant)])
@@ -63,7 +71,7 @@ impl<'m> Contest<'m> {
         let preferred = (1..).zip(contestants).filter(|(_, found)| found.is_preferred).map(|(number, _)| 1 << number);
         let contest = context.structure(&[
             text(&kernel.demangled_name()),
-            array([variant(ORIGINAL, 0, 1.0)].into_iter().chain(others).collect()),
+            array([variant(0, ORIGINAL, 0, 1.0)].into_iter().chain(others).collect()),
             array(winners.iter().map(winner).collect()),
             host.add_variable(".hetlink.standings", context.pointer().zero()).value(),
             context.i32(contestants.len() as u32 + 1),
@@ -82,7 +90,9 @@ impl<'m> Contest<'m> {
             Abi::OpenMp(_) => {
                 ("omp", vec![launch.call.operand(openmp::DEVICE_OPERAND), openmp::is_nowait(&builder, launch.call)])
             }
-            Abi::Gpu(api) => (api.prefix, vec![api.actual_stream(&builder, launch.call)]),
+            Abi::Gpu(api) => {
+                (api.prefix, vec![api.actual_stream(&builder, launch.call), describe(&builder, launch, api)])
+            }
         };
         let lap = builder.stack_slot(context.integer(64).array(LAP_WORDS));
         let arguments = [&[lap, self.0, passed, size], &place[..]].concat();
@@ -95,4 +105,16 @@ impl<'m> Contest<'m> {
         );
         chosen
     }
+}
+
+/// Fills a `struct launch`.
+fn describe<'m>(builder: &Builder<'m>, launch: &Launch<'m>, api: &gpu::Api) -> Value<'m> {
+    let (context, description) = (builder.context(), builder.stack_slot(builder.context().integer(64).array(5)));
+    builder.store(launch.call.operand(gpu::arguments_operand(launch.call)), description, 0);
+    let sizes = [Input::GridSize, Input::BlockSize].into_iter().flat_map(|kind| Axis::ALL.map(kind));
+    for (size, offset) in sizes.zip((8..).step_by(4)) {
+        builder.store(launch.read(builder, size, context.integer(32)), description, offset);
+    }
+    builder.store(builder.reinterpret(api.shared_bytes(launch.call), context.integer(64)), description, 32);
+    description
 }

@@ -45,7 +45,7 @@ static void launch_and_print(void) {
 }
 
 static void print_winners(void) {
-  for (const struct standings *kernel = hetlink_races_1.kernels; kernel; kernel = kernel->next)
+  for (const struct standings *kernel = hetlink_races_2.kernels; kernel; kernel = kernel->next)
     for (int slot = 0; slot < MAX_RACES; slot++) {
       const struct race *race = kernel->races[slot];
       if (race && race->compared)

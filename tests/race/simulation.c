@@ -20,7 +20,7 @@ static struct {
   double delay, flip;
 } script = {.launches = 1000, .nanoseconds = 1e6, .period = 1, .heavy = 1, .flip = INFINITY};
 
-static struct variant variants[MAX_VARIANTS] = {{.speed = 1}};
+static float expected_speeds[MAX_VARIANTS] = {1};
 static double actual_speeds[MAX_VARIANTS] = {1};
 static uint32_t variant_count = 1;
 
@@ -30,7 +30,7 @@ static void read_argument(const char *argument) {
       OPTION(spikes) || OPTION(drift) || OPTION(period) || OPTION(heavy) || OPTION(cold_kernel) ||
       OPTION(cold_variant) || OPTION(delay) || OPTION(flip))
     return;
-  if (sscanf(argument, "%f:%lf", &variants[variant_count].speed, &actual_speeds[variant_count]) != 2)
+  if (sscanf(argument, "%f:%lf", &expected_speeds[variant_count], &actual_speeds[variant_count]) != 2)
     abort();
   variant_count++;
 }
@@ -68,7 +68,8 @@ static struct outcome simulate(long seed) {
   uint32_t warm = 1u << (int)script.first;
   long rest = 0, times_known_at = -1;
   srand48(seed);
-  start_policy(&policy, variants, UINT32_MAX >> (MAX_VARIANTS - variant_count), script.first, false, script.timer_cost);
+  uint32_t entered = UINT32_MAX >> (MAX_VARIANTS - variant_count);
+  start_policy(&policy, expected_speeds, entered, script.first, false, script.timer_cost);
   for (long launch = 0; launch < script.launches; launch++) {
     struct turn turn = {policy.leader, UNTIMED, 0};
     if (rest-- <= 0) {

@@ -145,7 +145,7 @@ impl<'t, 'm> Expressions<'t, 'm> {
 
 impl Operation {
     /// What an instruction does, if a formula can do the same.
-    pub(super) fn of(value: Value<'_>) -> Option<Self> {
+    pub(crate) fn of(value: Value<'_>) -> Option<Self> {
         let instruction = value.as_instruction()?;
         match Role::of(value) {
             Role::Absolute => Some(Self::Absolute),

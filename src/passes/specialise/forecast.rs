@@ -3,11 +3,20 @@
 //! It decides what the first launch runs, and how long the race saves up before it tries the original against a variant
 //! that should be much faster. A program that launches a kernel only a few times keeps that first choice, so the model is
 //! confident only of gains that have proved large.
+//!
+//! A CUDA or HIP kernel has [`sketches`], from which the host works out each variant's time at a real launch. Any other
+//! has only a [`Forecast`], which is a guess for each pass.
 
 use std::collections::BTreeSet;
 
+use super::build::clone_name;
 use super::draft::Draft;
-use crate::analysis::kernel::Benefit;
+use crate::analysis::kernel::{Benefit, CallTree};
+use crate::analysis::sketch::{Argument, Differences, Sketch};
+use crate::llvm::Module;
+use crate::module::Devices;
+use crate::offload::{Kernel, Runtime};
+use crate::passes::mapping::Mapping;
 use crate::passes::variant::Variant;
 use crate::passes::{Pass, Remark};
 
@@ -16,6 +25,29 @@ const CONFIDENT: f32 = 2.0;
 /// The least that is said of a variant, which gets it an early trial, and the most, so that the original gets one too.
 const UNSURE: f32 = 1.15;
 const MOST: f32 = 8.0;
+
+/// For each variant from the original on, its sketch if it has one.
+pub(super) type Sketches = Vec<Option<Vec<u8>>>;
+
+/// Sketches a kernel and its finished clones, on the first device that has them.
+pub(super) fn sketches(devices: &Devices, kernel: &Kernel<'_>, variants: &[Variant]) -> Sketches {
+    let has_race = kernel.registration.runtime != Runtime::OpenMp && !variants.is_empty();
+    let sketch = |name: &str, variant: &Variant| {
+        let is_defined = |device: &&Module| device.function(name).is_some_and(|found| found.is_definition());
+        let numbers = Vec::from_iter(variant.mapping.iter().flat_map(Mapping::arguments));
+        let reciprocals = variant.divisors.iter();
+        let reciprocals =
+            reciprocals.map(|found| Argument::Reciprocal { divisor: &found.value, is_signed: found.is_signed });
+        let arguments = reciprocals.chain(numbers.iter().map(Argument::Number)).collect();
+        let tree = CallTree::named(devices.values().find(is_defined)?, name);
+        Some(Sketch::of(&tree, &Differences { geometry: &variant.geometry(), arguments })?.0)
+    };
+    let Some(original) = has_race.then(|| sketch(kernel.name(), &Variant::default())).flatten() else {
+        return Vec::new();
+    };
+    let clones = variants.iter().map(|variant| sketch(&clone_name(kernel.name(), variant), variant));
+    [Some(original)].into_iter().chain(clones).collect()
+}
 
 /// What is expected of a variant.
 #[derive(Clone, Copy)]

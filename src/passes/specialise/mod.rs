@@ -18,6 +18,7 @@ use std::borrow::Cow;
 
 use self::dispatch::Dispatcher;
 use self::draft::Draft;
+use self::forecast::Sketches;
 use self::plan::KernelPlan;
 use super::profile::{Recorded, Recorder};
 use super::{Options, Pass, Remark, Report, VariantReport};
@@ -50,6 +51,8 @@ pub(super) fn specialise(
         wanted.iter().map(|(kernel, variants)| build::build_all(device, kernel, variants)).collect()
     })?;
     devices.values_mut().for_each(draft::gpu_regions::restore);
+    let sketch = |found: &Subject<'_, '_>| forecast::sketches(devices, found.kernel, &found.plan.variants);
+    let sketches = Vec::from_iter(subjects.iter().map(sketch));
 
     extend_calls_to_clones(host, &program);
     let mut recorder = (options.profiling.records && options.allows(Pass::Profile)).then(Recorder::default);
@@ -60,7 +63,7 @@ pub(super) fn specialise(
         report.add(kernel, plan.remarks.iter().chain(remarks.iter().copied().flatten().flatten()).cloned());
         let contestants = subject.contestants(&remarks, report);
         led_by_original.extend(contestants.iter().all(|found| !found.is_preferred).then(|| kernel.name().to_owned()));
-        let contest = (!contestants.is_empty()).then(|| subject.contest(host, &contestants));
+        let contest = (!contestants.is_empty()).then(|| subject.contest(host, &contestants, &sketches[index]));
         report.add(kernel, recorder.as_mut().map(|recorder| recorder.add(host, kernel, &draft.summary, contest)));
         contest.inspect(|&contest| subject.rewrite_launches(host, devices, contest, report));
     }
@@ -120,10 +123,10 @@ impl<'m> Subject<'_, 'm> {
         self.plan.variants.iter().enumerate().map(describe).collect()
     }
 
-    fn contest(&self, host: &'m Module, contestants: &[Contestant]) -> Contest<'m> {
+    fn contest(&self, host: &'m Module, contestants: &[Contestant], sketches: &Sketches) -> Contest<'m> {
         let winners = self.recorded.map(|recorded| recorded.winners.among(contestants)).unwrap_or_default();
         // The results must not depend on who wins.
-        Contest::define(host, self.kernel, contestants, &winners, self.draft.is_relaxed)
+        Contest::define(host, self.kernel, contestants, sketches, &winners, self.draft.is_relaxed)
     }
 
     fn rewrite_launches(&self, host: &'m Module, devices: &Devices, contest: Contest<'m>, report: &mut Report) {

@@ -9,6 +9,7 @@
 //! only the mock promises, such as the stale value that a missing wait gives.
 
 mod arithmetic;
+mod first_choice;
 pub mod fixtures;
 mod machine_code;
 mod race;
@@ -42,6 +43,10 @@ pub fn trials() -> Result<Vec<Trial>> {
             if case.name == race::CASE {
                 let variant = format!("scripted-{}", target.name);
                 trials.push(case.trial(&variant, move |case, folder| race::check(case, folder, target)));
+            }
+            if case.name == first_choice::CASE {
+                let variant = format!("modelled-{}", target.name);
+                trials.push(case.trial(&variant, move |case, folder| first_choice::check(case, folder, target)));
             }
             if !case.directives.same_arithmetic.is_empty() {
                 let variant = format!("arithmetic-{}", target.name);

@@ -1,0 +1,193 @@
+//! The arithmetic of a sketch: numbers that the host works out for each lane of a warp.
+
+use std::collections::BTreeMap;
+use std::ops::{Add, Mul, Sub};
+
+use rustc_hash::FxHashMap;
+
+/// A product with more terms than this is not multiplied out.
+const MAX_TERMS: usize = 16;
+
+/// What a step does, as `enum operator` in `runtime/model/sketch.h` explains.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Operator {
+    Constant,
+    AddProduct,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    And,
+    Or,
+    Xor,
+    Equal,
+    Less,
+    Below,
+    Select,
+    Logarithm,
+    Argument,
+    Shape,
+    Thread,
+    Sample,
+    Greatest,
+    Guess,
+}
+
+/// One operation, on the results of earlier steps.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Step {
+    pub operator: Operator,
+    /// Whether lanes may differ in it.
+    pub varies: bool,
+    pub operands: [usize; 3],
+    pub constant: i64,
+}
+
+/// A constant plus multiples of some steps' results. Sums stay in this form, so that what cancels costs no step.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Number {
+    pub terms: BTreeMap<usize, i64>,
+    pub constant: i64,
+}
+
+/// The steps so far, each of which is there once. The first gives 0.
+pub(super) struct Formulas {
+    pub steps: Vec<Step>,
+    places: FxHashMap<Step, usize>,
+}
+
+impl Formulas {
+    pub fn new() -> Self {
+        let mut formulas = Self { steps: Vec::new(), places: FxHashMap::default() };
+        formulas.constant(0);
+        formulas
+    }
+
+    pub fn apply<const N: usize>(&mut self, operator: Operator, operands: [&Number; N]) -> Number {
+        let operands = std::array::from_fn(|index| operands.get(index).map_or(0, |operand| self.step_for(operand)));
+        Number::of_step(self.operation(operator, operands))
+    }
+
+    pub fn select(&mut self, condition: &Number, yes: &Number, no: &Number) -> Number {
+        match condition.as_constant() {
+            Some(0) => no.clone(),
+            None if yes != no => self.apply(Operator::Select, [condition, yes, no]),
+            _ => yes.clone(),
+        }
+    }
+
+    pub fn less(&mut self, left: &Number, right: &Number) -> Number {
+        match left.as_constant().zip(right.as_constant()) {
+            Some((left, right)) => i64::from(left < right).into(),
+            None => self.apply(Operator::Less, [left, right]),
+        }
+    }
+
+    pub fn least(&mut self, left: &Number, right: &Number) -> Number {
+        let is_less = self.less(left, right);
+        self.select(&is_less, left, right)
+    }
+
+    pub fn greatest(&mut self, left: &Number, right: &Number) -> Number {
+        let is_less = self.less(left, right);
+        self.select(&is_less, right, left)
+    }
+
+    pub fn multiply(&mut self, left: &Number, right: &Number) -> Number {
+        if left.terms.len() * right.terms.len() > MAX_TERMS {
+            return self.apply(Operator::AddProduct, [&0.into(), left, right]);
+        }
+        let mut product = left.clone() * right.constant + (right.clone() - right.constant) * left.constant;
+        for (&first, &times) in &left.terms {
+            for (&second, &more) in &right.terms {
+                let step = self.operation(Operator::AddProduct, [0, first.min(second), first.max(second)]);
+                product = product + Number::of_step(step) * times.wrapping_mul(more);
+            }
+        }
+        product
+    }
+
+    /// The terms in which lanes may differ.
+    pub fn varying_part(&self, number: &Number) -> Number {
+        let mut terms = number.terms.clone();
+        terms.retain(|&step, _| self.steps[step].varies);
+        Number { terms, constant: 0 }
+    }
+
+    /// The step whose result is this number. What all lanes share is added up first, since that is done only once.
+    pub fn step_for(&mut self, number: &Number) -> usize {
+        let mut terms = Vec::from_iter(&number.terms);
+        terms.sort_by_key(|&(&step, _)| self.steps[step].varies);
+        let start = self.constant(number.constant);
+        terms.into_iter().fold(start, |sum, (&step, &times)| {
+            if (sum, times) == (0, 1) {
+                return step;
+            }
+            let times = self.constant(times);
+            self.operation(Operator::AddProduct, [sum, step, times])
+        })
+    }
+
+    fn constant(&mut self, constant: i64) -> usize {
+        self.place(Step { operator: Operator::Constant, varies: false, operands: [0; 3], constant })
+    }
+
+    fn operation(&mut self, operator: Operator, operands: [usize; 3]) -> usize {
+        let inherits = operator != Operator::Greatest && operands.iter().any(|&step| self.steps[step].varies);
+        self.place(Step { operator, varies: inherits || operator == Operator::Thread, operands, constant: 0 })
+    }
+
+    fn place(&mut self, step: Step) -> usize {
+        *self.places.entry(step).or_insert_with(|| {
+            self.steps.push(step);
+            self.steps.len() - 1
+        })
+    }
+}
+
+impl Number {
+    fn of_step(step: usize) -> Self {
+        Self { terms: [(step, 1)].into(), constant: 0 }
+    }
+
+    pub fn as_constant(&self) -> Option<i64> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+}
+
+impl From<i64> for Number {
+    fn from(constant: i64) -> Self {
+        Self { terms: BTreeMap::new(), constant }
+    }
+}
+
+impl<T: Into<Self>> Add<T> for Number {
+    type Output = Self;
+
+    fn add(mut self, other: T) -> Self {
+        let other = other.into();
+        for (step, times) in other.terms {
+            self.terms.entry(step).and_modify(|own| *own = own.wrapping_add(times)).or_insert(times);
+        }
+        self.terms.retain(|_, times| *times != 0);
+        Self { constant: self.constant.wrapping_add(other.constant), ..self }
+    }
+}
+
+impl<T: Into<Self>> Sub<T> for Number {
+    type Output = Self;
+
+    fn sub(self, other: T) -> Self {
+        self + other.into() * -1
+    }
+}
+
+impl Mul<i64> for Number {
+    type Output = Self;
+
+    fn mul(mut self, factor: i64) -> Self {
+        self.terms.values_mut().for_each(|times| *times = times.wrapping_mul(factor));
+        self.terms.retain(|_, times| *times != 0);
+        Self { constant: self.constant.wrapping_mul(factor), ..self }
+    }
+}
