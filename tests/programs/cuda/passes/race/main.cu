@@ -1,5 +1,6 @@
 // A kernel with a variant is launched often enough for a race. tests/cases/gpu/race.rs scripts its times.
 // targets: cuda hip
+// options: --disable=reblock,coarsen
 // applied: division in advance
 // runs: *advance*_hetlink*
 #include "../../helpers.h"
