@@ -78,6 +78,8 @@ bool __hetlink_hip_fits(const void *original, const void *clone, size_t shared, 
     return false;
   }
   // Blocks that wait for each other must all be resident, as they would have been with the original's registers.
-  return shared <= (size_t)old.max_dynamic_shared && shared <= (size_t)new.max_dynamic_shared &&
-         new.static_shared <= old.static_shared && (!synchronises || new.registers <= old.registers);
+  if (synchronises && (new.static_shared > old.static_shared || new.registers > old.registers))
+    return false;
+  size_t added = new.static_shared > old.static_shared ? new.static_shared - old.static_shared : 0;
+  return shared + added <= (size_t)old.max_dynamic_shared && shared <= (size_t)new.max_dynamic_shared;
 }

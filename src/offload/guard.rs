@@ -64,6 +64,11 @@ impl<'m> Launch<'m> {
         (builder.freeze(builder.load(ty, found, 0)), is_known)
     }
 
+    /// How many bytes of shared memory a CUDA or HIP launch asks for.
+    pub fn shared_bytes(&self) -> Option<Value<'m>> {
+        if let Abi::Gpu(api) = &self.abi { Some(api.shared_bytes(self.call)) } else { None }
+    }
+
     /// Whether a guard can tell how this buffer is aligned.
     pub fn can_guard_buffer(&self, buffer: Input) -> bool {
         match self.abi {

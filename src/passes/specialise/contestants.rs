@@ -17,7 +17,7 @@ pub(super) fn describe(variant: &Variant, remarks: &[&Remark], draft: &Draft) ->
             Precondition::Disjoint(..) => Pass::Noalias,
             Precondition::Aligned(_) => Pass::Alignment,
             Precondition::Small(_) => Pass::Narrowing,
-            Precondition::Multiple(..) | Precondition::Holds(_) => return None,
+            Precondition::Multiple(..) | Precondition::SharedAtMost(_) | Precondition::Holds(_) => return None,
         })
     });
     let applied = remarks.iter().filter(|remark| remark.applied).filter_map(|remark| remark.pass);

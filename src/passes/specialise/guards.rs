@@ -59,6 +59,9 @@ impl<'a, 'm> Guards<'a, 'm> {
                 );
                 builder.compare(Comparison::Equal, rest, byte.zero())
             }
+            Precondition::SharedAtMost(bytes) => {
+                self.is_at_most(self.launch.shared_bytes().expect("only a GPU's kernel is remapped"), bytes)
+            }
             Precondition::Holds(ref formula) => self.calculator.work_out(formula),
         };
         Some(*self.checked.entry(precondition.clone()).or_insert(condition))

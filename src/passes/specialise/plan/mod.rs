@@ -159,7 +159,7 @@ fn add_transformations(variant: &mut Variant, options: &Options) {
             Precondition::Disjoint(..) => Transformation::Noalias,
             Precondition::Aligned(_) => Transformation::Alignment,
             Precondition::Small(_) => Transformation::Indices,
-            Precondition::Multiple(..) | Precondition::Holds(_) => return None,
+            Precondition::Multiple(..) | Precondition::SharedAtMost(_) | Precondition::Holds(_) => return None,
         })
     });
     let free = [

@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::body::Body;
 use super::items::Item;
+use super::turns::TURNS;
 use super::variation::Variation;
 use crate::analysis::index::{Atom, Expression, Operation, Range};
-use crate::llvm::{Instruction, Opcode, Value};
+use crate::llvm::{Block, Instruction, Opcode, Value};
 use crate::passes::mapping::Side;
 use crate::passes::variant::{ALIGNMENT, Precondition};
 
@@ -82,6 +83,17 @@ impl<'a, 'm> Addresses<'a, 'm> {
                         first.alignment >= width && second.distance_from(&first) == Some(size.cast_signed())
                     })
                 })
+        })
+    }
+
+    /// Whether a load walks along a row in the loop with this header, so that several turns' loads can become one.
+    pub fn is_wide_in_loop(&mut self, load: Instruction<'m>, header: Block<'m>) -> bool {
+        let size = self.body.logical.tree.module.store_size(load.ty());
+        let width = ALIGNMENT.min(size * u64::from(TURNS));
+        self.variation.copies(*load).into_iter().all(|item| {
+            let mut first = self.sum(load.operand(0), load, item);
+            let step = self.factor(&Atom::Counter(header), item).and_then(|(counter, _)| first.remove(&vec![counter]));
+            width > size && step == Some(size.into()) && self.zeros(&first) >= width.ilog2()
         })
     }
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::addresses::Addresses;
 use super::body::Body;
 use super::cost::{Cost, wide_accesses};
 use super::items::Items;
+use super::turns::TURNS;
 use super::variation::Variation;
 use super::versions::Versions;
 use crate::analysis::index::{Atom, Expression};
+use crate::llvm::Instruction;
 use crate::passes::Pass;
 use crate::passes::mapping::{Dimension, Layout, Mapping};
 use crate::passes::transformations::remap::Proposals;
@@ -23,6 +24,10 @@ const PATCH_THREADS: Counts = [16, 16];
 const WIDE_ROW_THREADS: Counts = [32, 4];
 /// How much shared memory a block may have for each of its threads, before fewer blocks fit a multiprocessor.
 const SHARED_BYTES_PER_THREAD: u64 = 96;
+/// How much of it a launch is expected to ask for at most.
+const DYNAMIC_BYTES_PER_THREAD: u64 = 16;
+/// How many threads a block is taken to have, if that is not known.
+const USUAL_THREADS: u64 = 256;
 
 pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
     let choose = |body: Body<'_, '_>| {
@@ -42,24 +47,29 @@ struct Chooser<'a, 'm> {
 
 impl<'m> Chooser<'_, 'm> {
     fn blocks(&self) -> Result<Mapping, &'static str> {
-        let Logical { tree, variant, gpu, .. } = self.body.logical;
-        let variables = self.body.shared.keys().filter_map(|variable| variable.as_variable());
-        let size = |own: crate::llvm::Variable<'m>| {
-            own.is_definition().then(|| tree.module.allocation_size(own.content_type()).next_multiple_of(ALIGNMENT))
-        };
-        let bytes: u64 = variables.map(size).sum::<Option<_>>().ok_or("its shared memory is sized at the launch")?;
-        let room = gpu.shared_bytes.min(variant.threads().unwrap_or(256) * SHARED_BYTES_PER_THREAD);
+        let (logical, shared) = (self.body.logical, &self.body.shared);
+        if shared.dynamic().any(|variable| logical.tree.module.low_zero_bits(variable.value()) > ALIGNMENT.ilog2()) {
+            return Err("its shared memory needs an unusual alignment");
+        }
+        let threads = logical.variant.threads().unwrap_or(USUAL_THREADS);
+        let dynamic = shared.dynamic().next().map(|_| threads * DYNAMIC_BYTES_PER_THREAD);
+        let bytes = shared.static_bytes(logical) + dynamic.unwrap_or(0);
+        let room = logical.gpu.shared_bytes.min(threads * SHARED_BYTES_PER_THREAD);
         let fitting = [8, 4, 2].into_iter().filter(|&count| bytes * u64::from(count) <= room);
         let shapes = Vec::from_iter(fitting.map(|count| if self.has_room(0, count) { [count, 1] } else { [1, count] }));
         if shapes.is_empty() {
             return Err("several blocks would need too much shared memory");
         }
-        let mapping = self.first_that_fits(&shapes, Layout::Strided, None)?;
+        let mut mapping = self.first_that_fits(&shapes, Layout::Strided, None)?;
+        mapping.preconditions.extend(dynamic.map(Precondition::SharedAtMost));
         Versions::of(self.body, &Items(mapping.dimensions.clone())).obstacle(self.body).map_or(Ok(mapping), Err)
     }
 
     /// One or two mappings, the better last.
     fn threads(&self) -> Result<Vec<Mapping>, &'static str> {
+        if self.has_busy_loop() {
+            return Err("its loop already keeps many loads in flight");
+        }
         let saved = |counts| Cost::of(self.body, &self.probe(counts)).saved_loads;
         let shares_rows = self.has_room(1, 2) && saved([1, 2]) > 2 * saved([1, 1]) + self.uniform_loads();
         let (plain, wide) = if self.has_room(0, 2) && self.has_room(1, 2) && self.is_outer_product() {
@@ -85,7 +95,6 @@ impl<'m> Chooser<'_, 'm> {
             // Nearly every buffer is aligned, but sizes may well be odd.
             Some(wide) if wide.preconditions.iter().any(is_of_size) => Ok(plain.into_iter().chain([wide]).collect()),
             Some(wide) => Ok(vec![wide]),
-            None if self.has_busy_loop() => Err("its loop already keeps many loads in flight"),
             None => Ok(vec![plain?]),
         }
     }
@@ -97,12 +106,14 @@ impl<'m> Chooser<'_, 'm> {
         [0, 1].into_iter().all(|only| loads().any(|load| probe.get(*load) == probe.items.among([only])))
     }
 
-    /// Whether the kernel has loops whose turns are the same for all items, and which only load each item's own.
+    /// Whether the kernel has loops whose turns are the same for all items, and whose loads the items cannot share.
     fn has_busy_loop(&self) -> bool {
-        let probe = self.probe([2, 1]);
+        let probe = self.probe([2, 2]);
+        let is_own = |load: Instruction<'m>| {
+            probe.get(*load) == probe.items.dimensions() && self.contiguous_size(load).is_none()
+        };
         let mut loads = self.body.loads_in_loops().peekable();
-        loads.peek().is_some()
-            && loads.all(|load| probe.copies(*load).len() > 1 && !probe.line.stop(load.block()).is_masked())
+        loads.peek().is_some() && loads.all(|load| is_own(load) && !probe.line.stop(load.block()).is_masked())
     }
 
     fn uniform_loads(&self) -> usize {
@@ -115,14 +126,16 @@ impl<'m> Chooser<'_, 'm> {
 
     /// How many neighbours make the widest access, if any access is contiguous.
     fn width(&self) -> Option<u32> {
-        let probe = self.probe([2, 1]);
-        let mut addresses = Addresses::new(self.body, &probe, &self.body.preconditions);
-        let sizes = BTreeSet::from_iter(self.body.instructions().filter_map(|access| {
-            let size = self.body.logical.tree.module.store_size(access.accessed_type()?);
-            let stride = addresses.of(access, 1)?.distance_from(&addresses.of(access, 0)?)?;
-            (stride == size.cast_signed() && size.is_power_of_two() && size < ALIGNMENT).then_some(size)
-        }));
+        let sizes = BTreeSet::from_iter(self.body.instructions().filter_map(|access| self.contiguous_size(access)));
         Some((ALIGNMENT / sizes.last()?).max((ALIGNMENT / sizes.first()?).min(4)) as u32)
+    }
+
+    /// The bytes of an access, if it is narrow and neighbouring threads' lie side by side.
+    fn contiguous_size(&self, access: Instruction<'m>) -> Option<u64> {
+        let (index, along) = (self.body.logical.index(), Atom::Logical(self.base.dimensions[0].axis));
+        let size = self.body.logical.tree.module.store_size(access.accessed_type()?);
+        let (stride, _) = index.stride(&index.form(access.address()?, access), &along)?;
+        (stride.as_constant() == Some(size.cast_signed()) && size.is_power_of_two() && size < ALIGNMENT).then_some(size)
     }
 
     /// Adds the fewest preconditions that make the most accesses wide, unless none can be.
@@ -137,7 +150,9 @@ impl<'m> Chooser<'_, 'm> {
                         needs.extend(body.input(*buffer).map(Precondition::Aligned))
                     }
                     Atom::Fixed(number) if body.logical.host_knows(number) => needs.extend(
-                        Expression::inputs(number).into_iter().map(|own| Precondition::Multiple(own, items.0[0].items)),
+                        Expression::inputs(number)
+                            .into_iter()
+                            .map(|own| Precondition::Multiple(own, items.0[0].items.max(TURNS))),
                     ),
                     _ => {}
                 }

@@ -44,7 +44,7 @@ impl<'a, 'm> Copies<'a, 'm> {
     /// An item's copy of any value.
     pub fn get(&mut self, value: Value<'m>, item: Item) -> Value<'m> {
         if value.as_instruction().is_none() {
-            return self.body.in_block(self.builder, value, item);
+            return self.body.shared.for_item(self.builder, value, item);
         }
         self.builder.load(value.ty(), self.variable(value, self.variation.owner(value, item)), 0)
     }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::addresses::Addresses;
 use super::body::Body;
+use super::turns;
 use super::variation::Variation;
-use crate::llvm::{Instruction, Opcode, Value};
+use crate::llvm::{Block, Opcode, Value};
 use crate::passes::rounding;
 use crate::passes::variant::Precondition;
 
@@ -13,15 +14,13 @@ use crate::passes::variant::Precondition;
 const MAX_SIZE: usize = 1_200;
 /// How many 32-bit registers its loads and its loops' variables may take.
 const MAX_REGISTERS: u64 = 80;
-/// How many bytes of arrays it may have on the stack.
-const MAX_STACK_BYTES: u64 = 256;
 
 /// Estimates for one thread.
 #[derive(Default)]
 pub(super) struct Cost {
     size: usize,
     registers: u64,
-    stack_bytes: u64,
+    has_stack: bool,
     /// How many of the items' loads are not made, since another has the same address.
     pub saved_loads: usize,
 }
@@ -31,14 +30,13 @@ impl Cost {
         let module = body.logical.tree.module;
         let words = |value: Value<'m>| module.store_size(value.ty()).div_ceil(4);
         let mut addresses = Addresses::new(body, variation, &body.preconditions);
-        let (mut cost, mut carried) = (Self::default(), 0);
+        let (mut cost, mut carried, mut loaded) = (Self::default(), 0, Vec::new());
         for &block in &body.blocks {
-            let (mut loaded, mut registers) = (Vec::new(), 0);
+            let mut registers = 0;
             for instruction in block.instructions().filter(|found| !rounding::is_fence(found.value())) {
                 let copies = variation.copies(*instruction);
                 cost.size += copies.len();
-                cost.stack_bytes +=
-                    instruction.slot_type().map_or(0, |ty| module.allocation_size(ty) * copies.len() as u64);
+                cost.has_stack |= instruction.is(Opcode::Alloca);
                 if instruction.is(Opcode::Phi) && body.loops().headed_by(block).is_some() {
                     carried += words(*instruction) * copies.len() as u64;
                 } else if body.is_load_from_memory(instruction) {
@@ -60,18 +58,22 @@ impl Cost {
         let limits = [
             (self.size > MAX_SIZE, "it is too large to gain"),
             (self.registers > MAX_REGISTERS, "several threads' values would take too many registers"),
-            (self.stack_bytes > MAX_STACK_BYTES, "its arrays on the stack are too large"),
+            // No clone may have a larger stack than its kernel.
+            (self.has_stack, "each would need its own arrays on the stack"),
         ];
         limits.into_iter().find_map(|(is_over, reason)| is_over.then_some(reason))
     }
 }
 
-/// How many of the body's accesses the items would share with their neighbours.
+/// How many of the body's accesses the items would share with their neighbours, or with a loop's next turns.
 pub(super) fn wide_accesses<'m>(
     body: &Body<'_, 'm>,
     variation: &Variation<'m>,
     preconditions: &BTreeSet<Precondition>,
 ) -> usize {
     let mut addresses = Addresses::new(body, variation, preconditions);
-    body.instructions().filter(|&access: &Instruction<'m>| addresses.is_wide(access)).count()
+    let unrolled = turns::to_unroll(body, variation).into_iter().flat_map(Block::instructions);
+    let along_loops =
+        unrolled.filter(|&load| load.is_plain_load() && addresses.is_wide_in_loop(load, load.block())).count();
+    along_loops + body.instructions().filter(|&access| addresses.is_wide(access)).count()
 }

@@ -8,7 +8,9 @@
 //! | `choice.rs`, `cost.rs` | Which items to propose |
 //! | `variation.rs`, `line.rs` | Which values and branches differ between the items |
 //! | `agreement.rs`, `versions.rs` | A version with no masks for the tests of bounds, and one for the edges |
+//! | `turns.rs` | Which loops to unroll first |
 //! | `jam.rs`, `copies.rs` | The new branches, and the new instructions |
+//! | `shared.rs` | Each logical block's own shared memory |
 //! | `addresses.rs` | Which accesses are the same, and which are neighbours |
 
 mod addresses;
@@ -20,6 +22,8 @@ mod cost;
 mod items;
 mod jam;
 mod line;
+mod shared;
+mod turns;
 mod variation;
 mod versions;
 
@@ -30,13 +34,14 @@ use self::versions::Versions;
 use super::logical::Logical;
 use super::placement::Placement;
 use crate::analysis::kernel::CallTree;
-use crate::llvm::{self, Module};
+use crate::llvm::{self, Block, Module};
 use crate::passes::mapping::{Layout, Mapping, Unit};
 use crate::passes::variant::Variant;
 use crate::passes::{Pass, Remark};
 
 /// Gives a kernel one return, and each loop one way round and phis for all that leaves it.
 const PREPARE: &str = "mergereturn,loop-simplify,lcssa";
+const AFTER_UNROLLING: &str = "simplifycfg,instsimplify,loop-simplify,lcssa";
 /// Removes the old body, and puts the copies' variables in registers.
 const FINISH: &str = "unreachableblockelim,mem2reg,sccp,early-cse,simplifycfg";
 
@@ -55,9 +60,25 @@ pub fn apply(
         return Ok(Vec::new());
     }
     device.run_function_passes(clone, PREPARE)?;
+    while device.unroll(|device| next_to_unroll(device, clone, variant, mapping)) {
+        device.run_function_passes(clone, AFTER_UNROLLING)?;
+    }
     let remarks = replace_body(device, clone, variant, mapping, &items);
     device.run_function_passes(clone, FINISH)?;
     Ok(remarks)
+}
+
+fn next_to_unroll<'m>(
+    device: &'m Module,
+    clone: &str,
+    variant: &Variant,
+    mapping: &Mapping,
+) -> Option<(Block<'m>, u32)> {
+    let tree = CallTree::named(device, clone);
+    let logical = Logical::of(&tree, &mapping.space, variant);
+    let body = Body::of(&logical, tree.kernel().blocks().next()?).ok()?;
+    let main = Versions::of(&body, &Items(mapping.dimensions.clone())).main;
+    turns::to_unroll(&body, &main).first().map(|&header| (header, turns::TURNS))
 }
 
 fn replace_body(device: &Module, clone: &str, variant: &Variant, mapping: &Mapping, items: &Items) -> Vec<Remark> {
@@ -67,10 +88,7 @@ fn replace_body(device: &Module, clone: &str, variant: &Variant, mapping: &Mappi
     let tree = CallTree::of(device, kernel);
     let logical = Logical::of(&tree, &mapping.space, variant);
     let mut body = Body::of(&logical, old_start).expect("items are proposed only for a kernel that can have them");
-    for (variable, copies) in &mut body.shared {
-        let variable = variable.as_variable().expect("it is a variable");
-        copies.extend(items.all().skip(1).map(|_| variable.duplicate(&variable.name()).value()));
-    }
+    body.shared.copy(&logical, items.all().len() - 1);
     let versions = Versions::of(&body, items);
     let remarks = describe(&body, &versions, mapping);
 

@@ -23,7 +23,7 @@ impl<'m> Variation<'m> {
     /// The `agreed` conditions are taken to be the same for all items.
     pub fn of(body: &Body<'_, 'm>, items: Items, agreed: &[Instruction<'m>]) -> Self {
         let operands = reachable(body.instructions().flat_map(|user| user.operands()), Value::ingredients);
-        let dimensions = operands.filter(|&own| body.is_per_block(own)).map(|own| (own, items.dimensions())).collect();
+        let dimensions = operands.filter(|&own| body.shared.is_in(own)).map(|own| (own, items.dimensions())).collect();
         let mut found = Self { items, line: Line::of(&body.blocks, |_| Dimensions::NONE), dimensions };
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {

@@ -10,8 +10,9 @@ use super::items::Items;
 use super::jam;
 use super::line::Stop;
 use super::variation::Variation;
+use crate::analysis::reachable;
 use crate::calls::Role;
-use crate::llvm::{Builder, Comparison, Instruction, Metadata, Opcode, Value};
+use crate::llvm::{Block, Builder, Comparison, Instruction, Metadata, Opcode, Value};
 
 /// How many items a thread at an edge runs at a time, if they are short. More would take longer to compile than they save.
 const ITEMS_AT_EDGE: u32 = 4;
@@ -39,9 +40,9 @@ impl<'m> Versions<'m> {
     /// They share a barrier only if each item is at it or has returned. A warp operation stays each item's own, so all
     /// the lanes must be at the same item's: no item may be absent, unless its whole block is.
     pub fn obstacle(&self, body: &Body<'_, 'm>) -> Option<&'static str> {
-        let last = &self.general.line.stops[body.blocks.len() - 1];
         let has_returned = |&position: &usize| {
-            self.general.line.stops[position].block == last.block && last.block.instructions().count() == 1
+            let mut onwards = reachable([self.general.line.stops[position].block], Block::successors);
+            onwards.all(|block| block.instructions().count() == 1 && block.successors().count() <= 1)
         };
         body.collectives().find_map(|call| match Role::of(call.value()) {
             Role::BlockBarrier if self.general.line.stop(call.block()).waiting.iter().all(has_returned) => None,
