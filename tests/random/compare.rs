@@ -1,6 +1,6 @@
 //! Runs both builds of a batch's programs in each way, and compares their output.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -22,6 +22,8 @@ pub struct Evidence {
     pub report: Report,
     /// Whether the guards of some variant both passed and failed.
     pub has_tried_guards: bool,
+    /// The names of the variants that ran.
+    pub launched: BTreeSet<String>,
     pub bytes_copied: u64,
     pub bytes_copied_by_stock: u64,
 }
@@ -50,7 +52,7 @@ pub fn with_stock(suite: Suite, batch: &Batch, folder: &Path, evidence: &mut Evi
                 let line = format!("program {number} differs, {start}, HETLINK_VARIANT={variant}: {difference}\n");
                 differences.entry(number).or_insert(line);
             }
-            evidence.has_tried_guards |= has_tried_guards(&ours.with_file_name(STATS));
+            evidence.read_stats(&ours.with_file_name(STATS));
             evidence.bytes_copied += bytes_copied(&found.log);
             evidence.bytes_copied_by_stock += bytes_copied(&expected.log);
         }
@@ -61,11 +63,16 @@ pub fn with_stock(suite: Suite, batch: &Batch, folder: &Path, evidence: &mut Evi
     bail!("{}to build one alone: {alone}", differences.values().cloned().collect::<String>())
 }
 
-fn has_tried_guards(stats: &Path) -> bool {
-    let stats: Value = serde_json::from_slice(&fs::read(stats).unwrap_or_default()).unwrap_or_default();
-    let kernels = stats["kernels"].as_array().into_iter().flatten();
-    let mut variants = kernels.filter_map(|kernel| kernel["variants"].as_array()).flatten();
-    variants.any(|variant| variant["launches"] != 0 && variant["failed_guards"] != 0)
+impl Evidence {
+    fn read_stats(&mut self, stats: &Path) {
+        let stats: Value = serde_json::from_slice(&fs::read(stats).unwrap_or_default()).unwrap_or_default();
+        let kernels = stats["kernels"].as_array().into_iter().flatten();
+        let variants = kernels.filter_map(|kernel| kernel["variants"].as_array()).flatten();
+        for variant in variants.filter(|variant| variant["launches"] != 0) {
+            self.has_tried_guards |= variant["failed_guards"] != 0;
+            self.launched.extend(variant["name"].as_str().map(String::from));
+        }
+    }
 }
 
 /// What came of one run.

@@ -16,6 +16,7 @@ fn suites_of(pass: Pass) -> &'static [Suite] {
         }
         Pass::Forks | Pass::Rows | Pass::Lanes | Pass::DeviceGlobals | Pass::DeadKernels => &[OpenMp, OpenMpNative],
         Pass::LaunchShape | Pass::Unroll => &[Cuda, Hip],
+        Pass::Reblock | Pass::Coarsen | Pass::Stage | Pass::Spread | Pass::Atomics => &[CudaMappings, HipMappings],
         Pass::Profile | Pass::Alignment => &[OpenMp, Cuda],
         Pass::Miscompiled => &[OpenMp],
         Pass::Transfers => &[SharedLaunches, OwnLaunches, OpenMp],
@@ -23,8 +24,22 @@ fn suites_of(pass: Pass) -> &'static [Suite] {
     }
 }
 
+/// The passes that can change one variant together. Some variant of each pair must run.
+const COMPOSING: &[[Pass; 2]] = {
+    use Pass::*;
+    &[
+        [Reblock, Coarsen],
+        [Reblock, Stage],
+        [Reblock, Spread],
+        [Reblock, Atomics],
+        [Coarsen, Stage],
+        [Coarsen, Spread],
+        [Coarsen, Atomics],
+    ]
+};
+
 pub fn check(suite: Suite, evidence: &Evidence) -> Result<()> {
-    let Evidence { report, has_tried_guards, bytes_copied, bytes_copied_by_stock } = evidence;
+    let Evidence { report, has_tried_guards, launched, bytes_copied, bytes_copied_by_stock } = evidence;
     let mut missing = Vec::new();
     for &pass in Pass::ALL {
         ensure!(!suites_of(pass).is_empty(), "no suite covers `{pass}`");
@@ -36,6 +51,12 @@ pub fn check(suite: Suite, evidence: &Evidence) -> Result<()> {
     }
     ensure!(missing.is_empty(), "{missing:?} changed none of the programs; the report says:\n{report}");
 
+    if suite == Suite::CudaMappings {
+        let has = |name: &String, pass: &Pass| name.split('+').any(|part| part == pass.to_string());
+        let has_run = |pair: &&[Pass; 2]| launched.iter().any(|name| pair.iter().all(|pass| has(name, pass)));
+        let missing = Vec::from_iter(COMPOSING.iter().filter(|pair| !has_run(pair)));
+        ensure!(missing.is_empty(), "no variant of {missing:?} ran, among {launched:#?}");
+    }
     if matches!(suite, Suite::SharedLaunches | Suite::OwnLaunches) {
         ensure!(bytes_copied < bytes_copied_by_stock, "{bytes_copied} bytes, against stock's {bytes_copied_by_stock}");
     } else if !matches!(suite, Suite::Stdpar | Suite::Observers) {

@@ -17,6 +17,7 @@ mod cases {
 mod compare;
 mod coverage;
 mod kernels;
+mod mappings;
 mod source;
 mod suite;
 #[path = "../support/mod.rs"]

@@ -16,6 +16,13 @@ impl Batch {
         self.numbers.clone().map(move |number| (number as usize, random(number)))
     }
 
+    /// C++ that runs each `program_N` in turn.
+    pub fn main_function(&self) -> String {
+        let calls =
+            String::from_iter(self.numbers.clone().map(|number| format!("program_{number}();\nfinish({number});\n")));
+        format!("int main(int count, char **arguments) {{\nread_arguments(count, arguments);\n{calls}}}\n")
+    }
+
     /// The source of chance for what the programs share.
     pub fn shared(&self) -> Random {
         Random::new(self.suite, self.seed)
@@ -51,6 +58,10 @@ impl Random {
 
     pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len())].clone()
+    }
+
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).for_each(|last| items.swap(last, self.below(last + 1)));
     }
 
     fn half_word(&mut self) -> u64 {

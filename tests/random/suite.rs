@@ -13,7 +13,7 @@ use crate::kernels::{self, Model};
 use crate::report::Report;
 use crate::source::Batch;
 use crate::transfers::Kind;
-use crate::{gpu, openmp, transfers};
+use crate::{gpu, mappings, openmp, transfers};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Suite {
@@ -30,6 +30,9 @@ pub enum Suite {
     /// Random kernels on the mock GPU.
     Cuda,
     Hip,
+    /// Kernels in the shapes that are remapped, on the mock GPU.
+    CudaMappings,
+    HipMappings,
     /// Stock clang cannot run these without rocThrust, so it builds them for the host.
     Stdpar,
 }
@@ -54,7 +57,9 @@ const SEEDS_PER_PROFILE: u64 = 5;
 const SEEDS_PER_DEVICE_LTO: u64 = 4;
 
 impl Suite {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
+        Self::CudaMappings,
+        Self::HipMappings,
         Self::OpenMp,
         Self::OpenMpNative,
         Self::Cuda,
@@ -74,6 +79,8 @@ impl Suite {
             Self::OpenMpNative => "openmp-native",
             Self::Cuda => "cuda",
             Self::Hip => "hip",
+            Self::CudaMappings => "mappings-cuda",
+            Self::HipMappings => "mappings-hip",
             Self::Stdpar => "stdpar",
         }
     }
@@ -85,6 +92,8 @@ impl Suite {
             Self::Observers => 50,
             Self::OpenMp | Self::OpenMpNative | Self::Cuda => 50,
             Self::Hip | Self::OwnLaunches => 40,
+            Self::CudaMappings => 64,
+            Self::HipMappings => 32,
             Self::Stdpar => 20,
         }
     }
@@ -123,6 +132,8 @@ impl Suite {
             Self::OpenMpNative => kernels("main.cpp", &[native], Model::OpenMp)?,
             Self::Cuda => kernels("main.cu", &[training, rounding, lto], Model::Gpu)?,
             Self::Hip => kernels("main.cu", &[unfused], Model::Gpu)?,
+            Self::CudaMappings => fs::write(folder.join("main.cu"), [rounding, lto, &mappings::file(batch)].concat())?,
+            Self::HipMappings => fs::write(folder.join("main.cu"), [unfused, &mappings::file(batch)].concat())?,
             Self::Stdpar => kernels("main.cpp", &[unfused], Model::Stdpar)?,
         }
         Case::read(self.name().into(), folder)
@@ -137,11 +148,14 @@ impl Suite {
                 openmp::build(case, folder, compiler, if compiler == Compiler::Stock { "O0" } else { "O2" })?
             }
             // The mock cannot run linked machine code. Stock clang compiles a lone file alike without a device link.
-            (Self::Cuda, Compiler::Stock) if !seed.is_multiple_of(SEEDS_PER_DEVICE_LTO) => {
+            (Self::Cuda | Self::CudaMappings, Compiler::Stock) if !seed.is_multiple_of(SEEDS_PER_DEVICE_LTO) => {
                 gpu::build(case, folder, Target::CUDA, compiler)?
             }
-            (Self::Cuda | Self::Hip, _) => {
-                gpu::build(case, folder, Target::named(&format!("{}{link}", self.name()))?, compiler)?
+            (Self::Cuda | Self::CudaMappings, _) => {
+                gpu::build(case, folder, Target::named(&format!("cuda{link}"))?, compiler)?
+            }
+            (Self::Hip | Self::HipMappings, _) => {
+                gpu::build(case, folder, Target::named(&format!("hip{link}"))?, compiler)?
             }
             (Self::Stdpar, Compiler::Hetlink) => gpu::build_stdpar(case, folder, level)?,
             (Self::Stdpar, Compiler::Stock) => {
@@ -169,7 +183,9 @@ impl Suite {
         match self {
             Self::Observers => batch.numbers.clone().map(of_program).collect(),
             Self::SharedLaunches | Self::OwnLaunches => vec![of_variant(&VARIANTS[0])],
-            Self::Cuda | Self::Hip | Self::Stdpar => VARIANTS[..3].iter().map(of_variant).collect(),
+            Self::Cuda | Self::Hip | Self::CudaMappings | Self::HipMappings | Self::Stdpar => {
+                VARIANTS[..3].iter().map(of_variant).collect()
+            }
             Self::OpenMp | Self::OpenMpNative => VARIANTS.iter().map(of_variant).collect(),
         }
     }

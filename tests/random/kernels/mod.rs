@@ -20,7 +20,7 @@ mod inputs;
 mod launch;
 mod nest;
 mod scalar;
-mod types;
+pub mod types;
 mod value;
 
 use self::body::Body;
@@ -62,9 +62,7 @@ pub fn file(model: Model, batch: &Batch) -> String {
     text += &format!("#include {:?}\n", tests_path("random/kernels/include").join(header));
     let liberty = batch.in_turn(&[Liberty::None, Liberty::HostThreads, Liberty::AssociatedPointers]);
     text.extend(batch.programs().map(|(number, mut random)| program(model, liberty, number, &mut random)));
-    text += "int main(int count, char **arguments) {\nread_arguments(count, arguments);\n";
-    text.extend(batch.programs().map(|(number, _)| format!("program_{number}();\nfinish({number});\n")));
-    text + "}\n"
+    text + &batch.main_function()
 }
 
 fn program(model: Model, liberty: Liberty, number: usize, random: &mut Random) -> String {

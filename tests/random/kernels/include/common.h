@@ -1,5 +1,4 @@
-// What every random program uses. The file that includes this defines LENGTH, ALLOCATED, ON_DEVICE and
-// ON_HOST_TOO.
+// What every random program uses. The file that includes this defines ON_DEVICE and ON_HOST_TOO.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,19 +44,13 @@ template <typename T> ON_DEVICE T least(T first, T second) { return first < seco
 template <typename T> ON_DEVICE NOINLINE T &element_at(T *values, i64 index) { return values[index]; }
 
 // Integers are small as often as not.
-template <typename T> NOINLINE void fill(T *values, u64 state) {
+template <typename T> NOINLINE void fill(T *values, int count, u64 state) {
 #pragma nounroll
-  for (int i = 0; i < ALLOCATED; i++) {
+  for (int i = 0; i < count; i++) {
     state = state * 6364136223846793005 + 1442695040888963407;
     i64 bits = state ^ state >> 32;
     values[i] = T(0.5) ? T(bits / 4e18) : T(state >> 40 & 1 ? bits : bits % 50);
   }
-}
-
-template <typename T> T *filled(u64 seed) {
-  T *values = (T *)malloc(ALLOCATED * sizeof(T));
-  fill(values, seed);
-  return values;
 }
 
 // A `long double` has padding after its tenth byte.
@@ -75,11 +68,6 @@ template <typename T> NOINLINE void show_bits(const T *values, int count, bool t
   hash = mixed;
   printf("%08x ", u32(mixed >> 32));
 }
-
-// Which of two NaNs an operation gives is open, so most buffers count them all as one.
-template <typename T> void show(const T *values, int count = ALLOCATED) { show_bits(values, count, false); }
-
-template <typename T> void show_with_nans(const T *values) { show_bits(values, ALLOCATED, true); }
 
 static void finish(int program) {
   printf("from program %d\n", program);

@@ -6,6 +6,8 @@
 #define ON_HOST_TOO
 #include "common.h"
 
+#include "buffers.h"
+
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define DEVICE_VARIABLE(type, name, value) type name = value; PRAGMA(omp declare target to(name))
 #define SET_ON_DEVICE(name, ...) name = (__VA_ARGS__); PRAGMA(omp target update to(name))

@@ -3,6 +3,8 @@
 #define ON_HOST_TOO
 #include "common.h"
 
+#include "buffers.h"
+
 #define DEVICE_VARIABLE(type, name, value) static type name = value;
 #define SET_ON_DEVICE(name, ...) name = (__VA_ARGS__);
 #define WHILE_MAPPED(host)
