@@ -4,6 +4,7 @@
 //! `table.rs` lists them. A function that is not listed may do anything. `observers.rs` lists the symbols through
 //! which a process lets something else see its memory.
 
+mod assembly;
 mod effects;
 mod observers;
 mod role;
@@ -73,9 +74,10 @@ impl Known {
 }
 
 impl Role {
-    /// The role of the function that a value calls.
+    /// The role of the function or the assembly that a value calls.
     pub fn of(value: Value<'_>) -> Self {
-        Known::called_by(value).map_or(Self::Other, |known| known.role)
+        let of_assembly = || assembly::role(&value.as_call()?.assembly()?);
+        Known::called_by(value).map(|known| known.role).or_else(of_assembly).unwrap_or(Self::Other)
     }
 }
 

@@ -33,6 +33,8 @@ pub enum Role {
     /// It gives its argument, which no optimisation may look through.
     ArithmeticFence,
 
+    /// It is inline PTX that only computes with its operands.
+    Arithmetic,
     /// It reads one of a GPU thread's coordinates.
     Register(Register, Axis),
     /// It gives the number of lanes in a warp.

@@ -89,7 +89,8 @@ impl<'t, 'm> Accesses<'t, 'm> {
     }
 
     fn add_call(&mut self, call: Call<'m>) {
-        if call.is_annotation() || call.site().is_some_and(|site| self.tree.node(site.callee).is_some()) {
+        let only_computes = Role::of(call.value()) == Role::Arithmetic && !call.may_write();
+        if call.is_annotation() || only_computes || call.site().is_some_and(|site| self.tree.node(site.callee).is_some()) {
             return;
         }
         let is_well_behaved = |known: Known| match known.library {

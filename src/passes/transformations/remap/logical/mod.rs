@@ -18,7 +18,8 @@ pub use self::unit::unit;
 use super::gpu::Gpu;
 use crate::analysis::index::{Expression, Index};
 use crate::analysis::kernel::{Accesses, CallTree};
-use crate::llvm::{self, Block, Builder, Comparison, Function, Instruction, Module, Opcode};
+use crate::calls::Role;
+use crate::llvm::{self, Attributes, Place, Block, Builder, Comparison, Function, Instruction, Module, Opcode};
 use crate::offload::{Axis, Input};
 use crate::passes::mapping::{Space, Unit};
 use crate::passes::transformations::division::PARTS;
@@ -101,6 +102,11 @@ fn find_space(tree: &CallTree<'_>, variant: &Variant) -> Result<Space, &'static 
     let (kernel, gpu) = (tree.kernel(), Gpu::of(tree.module).ok_or("its GPU is of an unknown kind")?);
     let (unit, builder) = (unit(tree)?, after_slots(tree.module, kernel));
     let mut space = axes::replace_indices(tree, &builder, unit, &variant.constants(), unit::counts_threads(kernel))?;
+    // Clang takes all assembly to involve the other lanes.
+    for call in kernel.calls().filter(|call| Role::of(call.value()) == Role::Arithmetic && !call.may_write()) {
+        call.remove(Place::Function, "convergent");
+        call.add(Place::Function, "willreturn", 0);
+    }
     // A launch that would fail must still fail.
     space.preconditions.insert(Precondition::Holds(Gpu::takes(Expression::size, gpu.most_threads(kernel))));
     Ok(space)

@@ -77,10 +77,10 @@ const MAY_WAIT: &str = "it has volatile accesses, fences or atomics through whic
 fn unit_of_call<'m>(tree: &CallTree<'m>, call: Call<'m>) -> Result<Unit, &'static str> {
     const IS_VOLATILE: usize = 3;
     match Role::of(call.value()) {
-        _ if call.is_assembly() => Err("it has inline assembly"),
-        Role::Register(..) | Role::WarpSize => Ok(Unit::Thread),
+        Role::Register(..) | Role::WarpSize | Role::Arithmetic => Ok(Unit::Thread),
         Role::ImplicitArguments if only_gives_sizes(tree, call.value()) => Ok(Unit::Thread),
         Role::BlockBarrier | Role::WarpOperation => Ok(Unit::Block),
+        _ if call.is_assembly() => Err("it has inline assembly that does more than compute"),
         Role::Reports => Err("it prints, asserts or traps"),
         _ if call.is_memory_intrinsic() => call.operand(IS_VOLATILE).is_zero().then_some(Unit::Thread).ok_or(MAY_WAIT),
         _ if call.is_pure() || call.is_annotation() => Ok(Unit::Thread),
