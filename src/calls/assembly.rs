@@ -44,12 +44,16 @@ mod tests {
         assert_eq!(role("{.reg .f16 low,high;\n mov.b32 {low,high}, $1;\n mov.b16 $0, low;}"), Some(Role::Arithmetic));
         assert_eq!(role("add.cc.u32 $0, $2, $3; addc.u32 $1, $4, $5;"), Some(Role::Arithmetic));
         assert_eq!(role("mov.u32 $0, %laneid;"), Some(Role::WarpOperation));
-        assert_eq!(role("{ .reg .pred p; shfl.sync.up.b32 $0|p, $1, 1, 0, -1; @p add.u32 $0, $0, $1; }"), Some(Role::WarpOperation));
+        assert_eq!(
+            role("{ .reg .pred p; shfl.sync.up.b32 $0|p, $1, 1, 0, -1; @p add.u32 $0, $0, $1; }"),
+            Some(Role::WarpOperation)
+        );
     }
 
     #[test]
     fn assembly_that_does_not_stand_alone_is_not() {
-        let all = ["mov.u32 $0, %smid;", "ld.u32 $0, [$1];", "addc.u32 $0, $1, $2;", ".reg .u32 kept;", "{ .reg .u32 a;", ""];
+        let all =
+            ["mov.u32 $0, %smid;", "ld.u32 $0, [$1];", "addc.u32 $0, $1, $2;", ".reg .u32 kept;", "{ .reg .u32 a;", ""];
         all.into_iter().for_each(|text| assert_eq!(role(text), None, "{text}"));
     }
 }

@@ -223,7 +223,9 @@ impl<'m> Instruction<'m> {
     pub fn is_pure(self) -> bool {
         let is_foldable = match self.as_call() {
             Some(call) => {
-                (call.callee().is_some_and(Function::is_intrinsic) || (call.is_assembly() && self.always_continues())) && call.argument_count() > 0 && !call.is_convergent()
+                (call.callee().is_some_and(Function::is_intrinsic) || (call.is_assembly() && self.always_continues()))
+                    && call.argument_count() > 0
+                    && !call.is_convergent()
             }
             None => !self.is(Opcode::Phi) && !self.is(Opcode::Alloca) && !self.is(Opcode::LandingPad),
         };

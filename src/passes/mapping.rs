@@ -63,6 +63,8 @@ pub(super) struct Mapping {
     pub helpers: u32,
     /// What those helpers do for the loops of the others.
     pub team: Option<Team>,
+    /// Whether a loop takes what its rows and its columns have in common from shared tiles.
+    pub has_tiles: bool,
     /// How many blocks a multiprocessor must have the registers for. Without a number, the assembler chooses.
     pub resident_blocks: Option<u32>,
     /// What the passes need, beyond the space's own preconditions and the variant's.
@@ -122,7 +124,15 @@ impl Dimension {
 
 impl Mapping {
     pub fn new(space: Space, dimensions: Vec<Dimension>) -> Self {
-        Self { space, dimensions, helpers: 0, team: None, resident_blocks: None, preconditions: BTreeSet::new() }
+        Self {
+            space,
+            dimensions,
+            helpers: 0,
+            team: None,
+            has_tiles: false,
+            resident_blocks: None,
+            preconditions: BTreeSet::new(),
+        }
     }
 
     pub fn side(&self, dimension: Dimension) -> &Side {

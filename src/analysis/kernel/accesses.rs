@@ -90,7 +90,10 @@ impl<'t, 'm> Accesses<'t, 'm> {
 
     fn add_call(&mut self, call: Call<'m>) {
         let only_computes = Role::of(call.value()) == Role::Arithmetic && !call.may_write();
-        if call.is_annotation() || only_computes || call.site().is_some_and(|site| self.tree.node(site.callee).is_some()) {
+        if call.is_annotation()
+            || only_computes
+            || call.site().is_some_and(|site| self.tree.node(site.callee).is_some())
+        {
             return;
         }
         let is_well_behaved = |known: Known| match known.library {

@@ -9,7 +9,7 @@ use crate::offload::Kernel;
 use crate::passes::Options;
 use crate::passes::specialise::calculator::Calculator;
 use crate::passes::specialise::{build, on_each};
-use crate::passes::variant::Variant;
+use crate::passes::variant::{Precondition, Variant};
 
 /// How many different foundations of one kernel are remapped.
 const MAX_FOUNDATIONS: usize = 4;
@@ -34,8 +34,17 @@ impl KernelPlan {
                 self.remarks.extend(refusals.concat());
             }
             let can_launch = |own: &&Variant| own.formulas().iter().all(|own| Calculator::can_work_out(launch, own));
-            plan.variants.extend(offers.get(foundation).into_iter().flatten().filter(can_launch).cloned());
+            let remapped = Vec::from_iter(offers.get(foundation).into_iter().flatten().filter(can_launch).cloned());
+            // These fallbacks seldom run, and the time that they take to build is better spent on remapping.
+            let is_seldom_run =
+                |plain: &Variant| kernel.is_for_other_files(launch) || (is_narrow(foundation) && !is_narrow(plain));
+            let kept = plan.variants.iter().filter(|plain| remapped.is_empty() || !is_seldom_run(plain));
+            plan.variants = kept.cloned().chain(remapped.iter().cloned()).collect();
         }
         Ok(())
     }
+}
+
+fn is_narrow(variant: &Variant) -> bool {
+    variant.preconditions.iter().any(|precondition| matches!(precondition, Precondition::Small(_)))
 }

@@ -13,6 +13,7 @@ mod logical;
 mod placement;
 mod reblock;
 mod team;
+mod tiles;
 
 use self::gpu::Gpu;
 use self::logical::{Logical, Marker};
@@ -79,9 +80,9 @@ fn propose_for(device: &Module, clone: &str, space: &Space, variant: &Variant, o
     const PROPOSERS: &[(Pass, Proposer)] = &[
         (Pass::Reblock, reblock::propose),
         (Pass::Coarsen, coarsen::propose),
-        // tiles
         (Pass::Stage, team::propose),
         (Pass::Spread, team::propose_unless_staged),
+        (Pass::Stage, tiles::propose),
         // atomics
     ];
 
@@ -115,9 +116,7 @@ pub fn apply(
     logical::enclose(device, clone, &space);
     let mut remarks = reblock::remarks(variant, mapping);
     remarks.extend(team::apply(device, clone, variant, mapping));
-
-    // tiles
-
+    remarks.extend(tiles::apply(device, clone, variant, mapping)?);
     remarks.extend(coarsen::apply(device, clone, variant, mapping)?);
 
     placement::place(device, clone, variant, mapping);

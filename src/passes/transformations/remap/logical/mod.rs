@@ -19,7 +19,7 @@ use super::gpu::Gpu;
 use crate::analysis::index::{Expression, Index};
 use crate::analysis::kernel::{Accesses, CallTree};
 use crate::calls::Role;
-use crate::llvm::{self, Attributes, Place, Block, Builder, Comparison, Function, Instruction, Module, Opcode};
+use crate::llvm::{self, Attributes, Block, Builder, Comparison, Function, Instruction, Module, Opcode, Place};
 use crate::offload::{Axis, Input};
 use crate::passes::mapping::{Space, Unit};
 use crate::passes::transformations::division::PARTS;

@@ -14,7 +14,7 @@ const MAX_SIZE: usize = 1_500;
 
 /// A loop that is in no other, and whose number of turns is known on the way in.
 #[derive(Clone)]
-pub(super) struct Body<'m> {
+pub struct Body<'m> {
     pub counted: Counted<'m>,
     /// All but the branch that ends the turn, with each value before its uses, phis aside.
     pub instructions: Vec<Instruction<'m>>,

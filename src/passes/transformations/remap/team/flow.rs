@@ -8,7 +8,7 @@ use crate::llvm::{Instruction, Opcode, Value};
 use crate::passes::transformations::remap::logical::Marker;
 
 /// The dependences of a kernel in logical form, through values, branches and scratch variables.
-pub(super) struct Flow<'m> {
+pub struct Flow<'m> {
     pub control: Control<'m>,
     /// For each access to a variable that lives for less than one turn of a loop, the stores to that variable.
     scratch: HashMap<Instruction<'m>, Vec<Instruction<'m>>>,

@@ -9,7 +9,7 @@ use crate::llvm::{Block, Builder, Comparison, Function, Instruction, Loops, Modu
 use crate::passes::transformations::loops::Counted;
 
 /// The place that stands for one loop, which nothing reaches any more.
-pub(super) struct Meeting<'m> {
+pub struct Meeting<'m> {
     /// The jump by which a thread comes that would have run the loop.
     pub arrival: Instruction<'m>,
     /// Where all threads come. It is empty.
@@ -61,7 +61,7 @@ impl<'m> Meeting<'m> {
 
 /// Passes each value through a variable to the uses that it does not dominate, for LLVM to make phis of. `variables` has
 /// those that already stand for the values of loops that are gone.
-pub(super) fn restore_dominance<'m>(
+pub fn restore_dominance<'m>(
     module: &'m Module,
     kernel: Function<'m>,
     mut variables: HashMap<Instruction<'m>, Value<'m>>,

@@ -22,9 +22,12 @@ mod strides;
 
 use std::collections::HashMap;
 
+pub(super) use self::body::Body;
 use self::flow::Flow;
 use self::layout::PRODUCERS;
+pub(super) use self::meeting::{Meeting, restore_dominance};
 use self::plan::Plan;
+pub(super) use self::plan::bodies;
 use super::Proposals;
 use super::logical::Logical;
 use crate::analysis::kernel::CallTree;

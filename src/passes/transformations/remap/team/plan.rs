@@ -33,7 +33,7 @@ pub(super) struct Plan<'m> {
 pub(super) type Attempt<'m, T> = (Block<'m>, Result<T, &'static str>);
 
 /// The kernel's outermost loops. This adds a little code before each, which changes nothing.
-pub(super) fn bodies<'m>(logical: &Logical<'_, 'm>) -> Vec<Attempt<'m, Body<'m>>> {
+pub fn bodies<'m>(logical: &Logical<'_, 'm>) -> Vec<Attempt<'m, Body<'m>>> {
     let outermost = Vec::from_iter(logical.tree.nodes[0].loops.all().filter(|own| own.parent().is_none()));
     let has_entrances = outermost.iter().all(|own| own.entrance().is_some());
     let [_, exit] = logical.body_and_exit();
