@@ -41,6 +41,17 @@ bool hetlinkIsNonNegative(FunctionAnalyses *A, Value *V) {
   return A->Evolution.isKnownNonNegative(A->Evolution.getSCEV(V));
 }
 
+bool hetlinkSignedRange(FunctionAnalyses *A, Value *V, Value *Origin, int64_t *Ends) {
+  const SCEV *S = A->Evolution.getSCEV(V);
+  if (Origin)
+    S = A->Evolution.getMinusSCEV(S, A->Evolution.getSCEV(Origin));
+  if (isa<SCEVCouldNotCompute>(S) || A->Evolution.getTypeSizeInBits(S->getType()) > 64)
+    return false;
+  Ends[0] = A->Evolution.getSignedRangeMin(S).getSExtValue();
+  Ends[1] = A->Evolution.getSignedRangeMax(S).getSExtValue();
+  return true;
+}
+
 Loop *hetlinkLoopOf(FunctionAnalyses *A, BasicBlock *B) { return A->Loops.getLoopFor(B); }
 
 Loop *hetlinkLoopParent(Loop *L) { return L->getParentLoop(); }

@@ -1,10 +1,46 @@
 //! Atomic updates and fences.
 
+use llvm_sys::LLVMAtomicOrdering;
+use llvm_sys::LLVMAtomicRMWBinOp::{self, *};
 use llvm_sys::core::*;
-use llvm_sys::{LLVMAtomicOrdering, LLVMAtomicRMWBinOp};
 
 use super::builder::UNNAMED;
-use super::{Builder, Context, Instruction, Opcode};
+use super::{Builder, Context, Instruction, Opcode, Value};
+
+/// What an `atomicrmw` does to its place, for the operations that are told apart.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[allow(missing_docs)]
+pub enum Update {
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    SignedMin,
+    SignedMax,
+    UnsignedMin,
+    UnsignedMax,
+    FloatAdd,
+}
+
+const UPDATES: [(Update, LLVMAtomicRMWBinOp); 10] = [
+    (Update::Add, LLVMAtomicRMWBinOpAdd),
+    (Update::Sub, LLVMAtomicRMWBinOpSub),
+    (Update::And, LLVMAtomicRMWBinOpAnd),
+    (Update::Or, LLVMAtomicRMWBinOpOr),
+    (Update::Xor, LLVMAtomicRMWBinOpXor),
+    (Update::SignedMin, LLVMAtomicRMWBinOpMin),
+    (Update::SignedMax, LLVMAtomicRMWBinOpMax),
+    (Update::UnsignedMin, LLVMAtomicRMWBinOpUMin),
+    (Update::UnsignedMax, LLVMAtomicRMWBinOpUMax),
+    (Update::FloatAdd, LLVMAtomicRMWBinOpFAdd),
+];
+
+impl Update {
+    fn raw(self) -> LLVMAtomicRMWBinOp {
+        UPDATES.iter().find(|(own, _)| *own == self).expect("each is in the table").1
+    }
+}
 
 impl Context<'_> {
     fn scope(self, name: &str) -> u32 {
@@ -16,30 +52,41 @@ impl Instruction<'_> {
     /// Whether this is an `atomicrmw` of integers that leaves the same in any order among others like it, and is not
     /// volatile.
     pub fn commutes(self) -> bool {
-        use LLVMAtomicRMWBinOp::*;
-        self.is(Opcode::AtomicRMW)
-            && unsafe { LLVMGetVolatile(self.raw) } == 0
-            && matches!(
-                unsafe { LLVMGetAtomicRMWBinOp(self.raw) },
-                LLVMAtomicRMWBinOpAdd
-                    | LLVMAtomicRMWBinOpSub
-                    | LLVMAtomicRMWBinOpAnd
-                    | LLVMAtomicRMWBinOpOr
-                    | LLVMAtomicRMWBinOpXor
-                    | LLVMAtomicRMWBinOpMax
-                    | LLVMAtomicRMWBinOpMin
-                    | LLVMAtomicRMWBinOpUMax
-                    | LLVMAtomicRMWBinOpUMin
-            )
+        self.update().is_some_and(|update| update != Update::FloatAdd)
+    }
+
+    /// The operation, if this is an `atomicrmw` of a known kind that is not volatile.
+    pub fn update(self) -> Option<Update> {
+        let is_update = self.is(Opcode::AtomicRMW) && unsafe { LLVMGetVolatile(self.raw) } == 0;
+        let raw = is_update.then(|| unsafe { LLVMGetAtomicRMWBinOp(self.raw) })?;
+        UPDATES.iter().find(|(_, own)| *own == raw).map(|(update, _)| *update)
+    }
+
+    /// Changes the operation of an `atomicrmw`.
+    pub fn set_update(self, update: Update) {
+        assert!(self.is(Opcode::AtomicRMW));
+        unsafe { LLVMSetAtomicRMWBinOp(self.raw, update.raw()) }
+    }
+
+    /// A number for the threads among which this is atomic, or which it orders.
+    pub fn scope(self) -> Option<u32> {
+        unsafe { (LLVMIsAtomic(self.raw) != 0).then(|| LLVMGetAtomicSyncScopeID(self.raw)) }
     }
 
     /// Whether this is atomic, among the threads that a target calls by this name.
     pub fn is_scoped_to(self, scope: &str) -> bool {
-        unsafe { LLVMIsAtomic(self.raw) != 0 && LLVMGetAtomicSyncScopeID(self.raw) == self.ty().context().scope(scope) }
+        self.scope() == Some(self.ty().context().scope(scope))
     }
 }
 
-impl Builder<'_> {
+impl<'m> Builder<'m> {
+    /// An atomic update that orders no other access.
+    pub fn update(&self, update: Update, pointer: Value<'m>, value: Value<'m>) {
+        assert!(pointer.ty().is_pointer());
+        let ordering = LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic;
+        unsafe { LLVMBuildAtomicRMW(self.raw, update.raw(), pointer.raw, value.raw, ordering, 0) };
+    }
+
     /// A fence that earlier accesses do not pass, for the threads of a scope.
     pub fn release_fence(&self, scope: &str) {
         self.fence(LLVMAtomicOrdering::LLVMAtomicOrderingRelease, scope);

@@ -30,16 +30,28 @@ impl Module {
         if condition.as_unsigned() == Some(1) {
             return compute(at);
         }
+        let (head, end) = (at.block(), self.detour(at, condition));
+        let (value, phi) = (compute(end), self.before(at).phi(otherwise.ty()));
+        phi.add_incoming(otherwise, head);
+        phi.add_incoming(value, end.block());
+        phi.value()
+    }
+
+    /// Adds, just before `at`, a block that runs only if a condition holds. Returns the jump that ends it.
+    pub fn detour<'m>(&'m self, at: Instruction<'m>, condition: Value<'m>) -> Instruction<'m> {
         let (head, join) = (at.block(), at.split_block());
         let (old_jump, builder) = (head.terminator(), self.before(head.terminator()));
         builder.continue_if(condition, join);
         builder.jump(join);
         self.erase(old_jump);
-        let end = builder.block().terminator();
-        let (value, phi) = (compute(end), self.before(at).phi(otherwise.ty()));
-        phi.add_incoming(otherwise, head);
-        phi.add_incoming(value, end.block());
-        phi.value()
+        builder.block().terminator()
+    }
+
+    /// Replaces an instruction whose result is unused by a copy that runs only if a condition holds, and returns that.
+    pub fn run_only_if<'m>(&'m self, instruction: Instruction<'m>, condition: Value<'m>) -> Instruction<'m> {
+        let copy = self.before(self.detour(instruction, condition)).unchanged_copy(instruction);
+        self.erase(instruction);
+        copy
     }
 
     /// A builder that inserts where a call or an `invoke` has just returned.

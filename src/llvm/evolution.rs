@@ -97,6 +97,12 @@ impl<'a, 'm> Loop<'a, 'm> {
         self.expand(&[self.evolution(value)?.raw])?.pop()
     }
 
+    /// Whether its [`growth`](Self::growth) can be computed before the loop.
+    pub fn can_build_growth(self, value: Value<'m>) -> bool {
+        let at = self.header().terminator().raw;
+        self.growth(value).is_some_and(|step| unsafe { hetlinkIsKnownBefore(self.loops.raw, step.raw, self.raw, at) })
+    }
+
     /// Computes its [`growth`](Self::growth) at the entrance.
     pub fn build_growth(self, value: Value<'m>) -> Option<Value<'m>> {
         self.expand(&[self.growth(value)?.raw])?.pop()

@@ -41,6 +41,19 @@ impl<'m> Loops<'m> {
             && unsafe { hetlinkIsNonNegative(self.raw, value.raw) }
     }
 
+    /// The least and the most that an integer can be, or how far a pointer can be past the one that it is computed from.
+    pub fn signed_range(&self, value: Value<'m>, origin: Option<Value<'m>>) -> Option<[i64; 2]> {
+        let is_number = match origin {
+            Some(origin) => value.ty().is_pointer() && origin.ty() == value.ty() && self.covers(origin),
+            None => value.ty().integer_bits().is_some(),
+        };
+        let (mut ends, origin) = ([0; 2], origin.map_or(std::ptr::null_mut(), |origin| origin.raw));
+        (is_number
+            && self.covers(value)
+            && unsafe { hetlinkSignedRange(self.raw, value.raw, origin, ends.as_mut_ptr()) })
+        .then_some(ends)
+    }
+
     /// The loop whose header this is.
     pub fn headed_by(&self, block: Block<'m>) -> Option<Loop<'_, 'm>> {
         self.around(block).filter(|found| found.header() == block)

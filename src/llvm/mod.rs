@@ -44,6 +44,7 @@ mod vector;
 
 use std::ffi::{CStr, CString, c_char};
 
+pub use atomics::Update;
 pub use attribute::{Attributes, Place};
 pub use builder::Builder;
 pub use bundle::Bundle;

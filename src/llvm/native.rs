@@ -50,6 +50,12 @@ unsafe extern "C" {
     pub fn hetlinkDisposeAnalyses(analyses: *mut Analyses);
     pub fn hetlinkDominates(analyses: *mut Analyses, first: LLVMValueRef, second: LLVMValueRef) -> bool;
     pub fn hetlinkIsNonNegative(analyses: *mut Analyses, value: LLVMValueRef) -> bool;
+    pub fn hetlinkSignedRange(
+        analyses: *mut Analyses,
+        value: LLVMValueRef,
+        origin: LLVMValueRef,
+        ends: *mut i64,
+    ) -> bool;
     pub fn hetlinkLoopOf(analyses: *mut Analyses, block: LLVMBasicBlockRef) -> *mut RawLoop;
     pub fn hetlinkLoopParent(inner: *mut RawLoop) -> *mut RawLoop;
     pub fn hetlinkLoopBlocks(of: *mut RawLoop, count: *mut usize) -> *const LLVMBasicBlockRef;

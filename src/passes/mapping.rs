@@ -15,6 +15,8 @@ pub(super) struct Space {
     pub sides: Vec<Side>,
     /// Whether the original has several threads for each point, which all do the same.
     pub has_copies: bool,
+    /// Whether the points are the turns of a loop of the original's threads.
+    pub is_spread: bool,
     /// The sizes of the original launch that the kernel reads, and so must be passed.
     pub sizes: Vec<Input>,
     /// What it takes for the box to be the launch's work.
@@ -67,6 +69,8 @@ pub(super) struct Mapping {
     pub has_tiles: bool,
     /// How many blocks a multiprocessor must have the registers for. Without a number, the assembler chooses.
     pub resident_blocks: Option<u32>,
+    /// The buffers whose atomics are combined.
+    pub contended: BTreeMap<Input, Contention>,
     /// What the passes need, beyond the space's own preconditions and the variant's.
     pub preconditions: BTreeSet<Precondition>,
 }
@@ -100,6 +104,16 @@ pub(super) enum Layout {
     Neighbours,
 }
 
+/// Which threads are likely to update the same place of a buffer, where the address is not fixed for the launch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) enum Contention {
+    None,
+    /// Those that are side by side.
+    Neighbours,
+    /// Any, since the data picks one of a few places.
+    Bins,
+}
+
 impl Dimension {
     /// One item for each thread.
     pub fn plain(axis: Axis, threads: u32) -> Self {
@@ -131,6 +145,7 @@ impl Mapping {
             team: None,
             has_tiles: false,
             resident_blocks: None,
+            contended: BTreeMap::new(),
             preconditions: BTreeSet::new(),
         }
     }
@@ -159,9 +174,12 @@ impl Mapping {
         grid.chain(block).collect()
     }
 
-    /// What the host passes after the other arguments, in 32 bits each: the sides' ends, and then the sizes.
+    /// What the host passes after the other arguments, in 32 bits each: the sides' ends, and then the sizes. A block
+    /// that keeps its shape and combines atomics gets that shape last.
     pub fn arguments(&self) -> Vec<Expression> {
         let ends = self.space.sides.iter().flat_map(|side| [side.first.clone(), side.end.clone()]);
-        ends.chain(self.space.sizes.iter().copied().map(Expression::size)).collect()
+        let needs_shape = self.space.unit == Unit::Block && !self.contended.is_empty();
+        let shape = Axis::ALL.map(Input::BlockSize).into_iter().filter(|_| needs_shape);
+        ends.chain(self.space.sizes.iter().copied().chain(shape).map(Expression::size)).collect()
     }
 }

@@ -125,6 +125,19 @@ impl Variant {
         self.pick(|found| if let Precondition::Disjoint(first, second) = *found { Some((first, second)) } else { None })
     }
 
+    /// Those, and the ones that its mapping needs to be.
+    pub fn all_disjoint(&self) -> Pairs {
+        Self { preconditions: self.all_preconditions(), ..Self::default() }.disjoint()
+    }
+
+    /// The preconditions that it would need as well, for these pairs of buffers to be apart.
+    pub fn lacks_of_disjoint(&self, pairs: &Pairs) -> Vec<Precondition> {
+        let known = self.all_disjoint();
+        let open =
+            pairs.iter().filter(|&&(one, other)| !known.contains(&(one, other)) && !known.contains(&(other, one)));
+        open.map(|&(written, other)| Precondition::Disjoint(written, other)).collect()
+    }
+
     /// Whether it has this precondition.
     pub fn assumes(&self, precondition: Precondition) -> bool {
         self.preconditions.contains(&precondition)

@@ -159,7 +159,7 @@ pub(super) fn share_starting_at(first: Value<'_>) -> Option<Value<'_>> {
 }
 
 /// The value with which a phi of a loop's header enters the loop, if there is only one.
-fn start_of<'m>(phi: Instruction<'m>, own: Loop<'_, 'm>) -> Option<Value<'m>> {
+pub(super) fn start_of<'m>(phi: Instruction<'m>, own: Loop<'_, 'm>) -> Option<Value<'m>> {
     let mut starts = phi.incoming().into_iter().filter(|&(_, from)| !own.contains(from)).map(|(start, _)| start);
     starts.next().filter(|&first| starts.all(|other| other == first))
 }

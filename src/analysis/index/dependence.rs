@@ -1,7 +1,7 @@
-//! Whether two loads or stores can touch the same bytes, and how many threads or iterations apart.
+//! Whether two accesses can touch the same bytes, and how many threads or iterations apart.
 
 use super::{Assumption, Atom, Form, Index};
-use crate::llvm::Instruction;
+use crate::llvm::{Instruction, Opcode};
 use crate::offload::Input;
 
 impl<'m> Index<'_, 'm> {
@@ -44,9 +44,10 @@ impl<'m> Index<'_, 'm> {
         (gap == stride * Form::from(steps)).then_some((steps, assumptions))
     }
 
-    /// The address and the size of a load or a store.
-    fn bytes(&self, access: Instruction<'m>) -> Option<(Form<'m>, i128)> {
-        let size = self.tree.module.store_size(access.accessed_type()?);
+    /// The address and the size of a load, a store or an atomic update.
+    pub(super) fn bytes(&self, access: Instruction<'m>) -> Option<(Form<'m>, i128)> {
+        let size =
+            self.tree.module.store_size(access.accessed_type().or(access.is(Opcode::AtomicRMW).then(|| access.ty()))?);
         Some((self.form(access.address().filter(|_| size > 0)?, access), size.into()))
     }
 }

@@ -9,11 +9,14 @@
 mod algebra;
 mod bounds;
 mod builder;
+mod carried;
 mod condition;
 mod dependence;
 mod expression;
 mod form;
+mod intervals;
 mod stride;
+mod turns;
 mod uniformity;
 
 pub use bounds::{Bound, Bounds};
@@ -21,5 +24,7 @@ pub use builder::Index;
 pub use condition::Condition;
 pub use expression::{Expression, Expressions, Operation};
 pub use form::{Atom, Form, Range};
+pub use intervals::{Interval, Intervals};
 pub use stride::Stride;
+pub use turns::{Test, Turns};
 pub use uniformity::{Assumption, Scope};

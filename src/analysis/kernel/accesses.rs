@@ -213,7 +213,7 @@ impl<'t, 'm> Accesses<'t, 'm> {
     }
 
     /// Whether a write never touches the bytes that a load of a buffer or a constant reads.
-    fn is_elsewhere(&self, write: &Access<'m>, load: &Access<'m>, disjoint: &Pairs) -> bool {
+    pub(super) fn is_elsewhere(&self, write: &Access<'m>, load: &Access<'m>, disjoint: &Pairs) -> bool {
         let are_apart = |written, read| disjoint.contains(&(written, read)) || disjoint.contains(&(read, written));
         let misses_buffer = |read| {
             write.origins.iter().all(|origin| match origin {

@@ -4,6 +4,7 @@ mod accesses;
 mod direction;
 mod opportunities;
 mod reach;
+mod separation;
 mod summary;
 
 pub use super::tree::{CallTree, Node};

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::llvm::{Call, Function, Value};
+use crate::llvm::{Call, Function, Value, Variable};
 use crate::offload::Target;
 
 /// The address spaces of a GPU's global and constant memory, on NVPTX and AMDGPU alike.
@@ -32,9 +32,14 @@ impl<'m> Reach<'m> {
         functions.flat_map(Function::calls).any(|call| is_undeclared_access(call, target))
     }
 
-    /// Whether it uses a variable in an address space.
+    /// The variables that it uses in an address space.
+    pub fn variables_in(&self, space: u32) -> impl Iterator<Item = Variable<'m>> {
+        self.0.iter().filter_map(|part| part.as_variable()).filter(move |own| own.ty().address_space() == Some(space))
+    }
+
+    /// Whether there is any.
     pub fn has_variable_in(&self, space: u32) -> bool {
-        self.0.iter().any(|part| part.as_variable().is_some() && part.ty().address_space() == Some(space))
+        self.variables_in(space).next().is_some()
     }
 
     /// Whether it uses a GPU's variable that can change, and that outlasts a launch.

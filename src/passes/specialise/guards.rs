@@ -30,7 +30,7 @@ impl<'a, 'm> Guards<'a, 'm> {
     pub fn allow(&mut self, variant: &Variant) -> Value<'m> {
         let open = &variant.all_preconditions() - &self.proofs.facts;
         let mut conditions = Vec::from_iter(open.iter().filter_map(|precondition| self.check(precondition)));
-        conditions.push(self.are_disjoint(variant.disjoint()));
+        conditions.push(self.are_disjoint(variant.all_disjoint()));
         self.calculator.builder.all(conditions)
     }
 

@@ -21,9 +21,16 @@ struct dim3 {
 #define BLOCK_COUNT(axis) ((const __attribute__((address_space(4))) unsigned *)__builtin_amdgcn_implicitarg_ptr())[axis]
 #define gridDim dim3(BLOCK_COUNT(0), BLOCK_COUNT(1), BLOCK_COUNT(2))
 
-template <class T, class Number> __device__ T atomicAdd(T *address, Number value) {
-  return __hip_atomic_fetch_add(address, T(value), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
-}
+#define DEFINE_ATOMIC(name, operation)                                                                    \
+  template <class T, class Number> __device__ T name(T *address, Number value) {                          \
+    return __hip_atomic_fetch_##operation(address, T(value), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); \
+  }
+DEFINE_ATOMIC(atomicAdd, add)
+DEFINE_ATOMIC(atomicSub, sub)
+DEFINE_ATOMIC(atomicMin, min)
+DEFINE_ATOMIC(atomicMax, max)
+DEFINE_ATOMIC(atomicOr, or)
+DEFINE_ATOMIC(atomicXor, xor)
 
 __device__ inline void __syncthreads() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");

@@ -7,11 +7,13 @@
 // The passes that use the rest of these modules follow.
 #![allow(dead_code)]
 
+mod atomics;
 mod coarsen;
 mod gpu;
 mod logical;
 mod placement;
 mod reblock;
+mod spread;
 mod team;
 mod tiles;
 
@@ -70,8 +72,9 @@ pub fn propose(
         Ok(space) => space,
         Err(reason) => return Ok((Vec::new(), refusals(reason, options))),
     };
+    let (spread, unspread) = spread::propose(device, clone, &space, variant, options)?;
     let Proposals { offered, refusals, .. } = propose_for(device, clone, &space, variant, options);
-    Ok((offered.into_iter().rev().map(with_valid_grid).collect(), refusals))
+    Ok((offered.into_iter().chain(spread).rev().map(with_valid_grid).collect(), [unspread, refusals].concat()))
 }
 
 /// Encloses a kernel that is open, and asks each pass in turn.
@@ -83,7 +86,7 @@ fn propose_for(device: &Module, clone: &str, space: &Space, variant: &Variant, o
         (Pass::Stage, team::propose),
         (Pass::Spread, team::propose_unless_staged),
         (Pass::Stage, tiles::propose),
-        // atomics
+        (Pass::Atomics, atomics::propose),
     ];
 
     logical::enclose(device, clone, space);
@@ -92,7 +95,13 @@ fn propose_for(device: &Module, clone: &str, space: &Space, variant: &Variant, o
     let base = reblock::base(&logical, options.allows(Pass::Reblock));
     let allowed = PASSES.into_iter().filter(|&pass| options.allows(pass)).collect();
     let mut proposals = Proposals { base, offered: Vec::new(), refusals: Vec::new(), allowed };
-    PROPOSERS.iter().filter(|(pass, _)| options.allows(*pass)).for_each(|(_, pass)| pass(&logical, &mut proposals));
+    let obstacle = tree.instructions().find_map(logical::shows_order);
+    for &(pass, propose) in PROPOSERS.iter().filter(|(pass, _)| options.allows(*pass)) {
+        match obstacle.filter(|_| pass != Pass::Atomics) {
+            Some(reason) => proposals.decline(pass, format!("the geometry stays: {reason}")),
+            None => propose(&logical, &mut proposals),
+        }
+    }
     proposals
 }
 
@@ -110,17 +119,19 @@ pub fn apply(
     variant: &Variant,
     mapping: &Mapping,
 ) -> Result<Vec<Remark>, llvm::Error> {
-    let space = logical::open(device, clone, variant)?.expect("the clone is as it was when it was remapped before");
-    // spread
+    let mut space = logical::open(device, clone, variant)?.expect("the clone is as it was when it was remapped before");
+    let mut remarks = reblock::remarks(variant, mapping);
+    if mapping.space.is_spread {
+        remarks.push(spread::apply(device, clone, &mut space, variant)?);
+    }
     assert!(space == mapping.space, "the clone is as it was when it was remapped before");
     logical::enclose(device, clone, &space);
-    let mut remarks = reblock::remarks(variant, mapping);
     remarks.extend(team::apply(device, clone, variant, mapping));
     remarks.extend(tiles::apply(device, clone, variant, mapping)?);
     remarks.extend(coarsen::apply(device, clone, variant, mapping)?);
 
     placement::place(device, clone, variant, mapping);
-    // atomics
+    remarks.extend(atomics::apply(device, clone, variant, mapping)?);
 
     device.run_function_passes(clone, CLEAN_UP)?;
     forget_markers(device);

@@ -41,8 +41,14 @@ pub fn replace_indices<'m>(
         |input| constants.get(&input).map_or_else(|| Expression::size(input), |&size| Expression::constant(size));
     let block = Axis::ALL.map(Input::BlockSize).into_iter().filter(|_| unit == Unit::Thread);
     let mut unused = BTreeSet::from_iter(block.chain(Axis::ALL.map(Input::GridSize)));
-    let mut space =
-        Space { unit, sides: Vec::new(), has_copies: false, sizes: Vec::new(), preconditions: BTreeSet::new() };
+    let mut space = Space {
+        unit,
+        sides: Vec::new(),
+        has_copies: false,
+        is_spread: false,
+        sizes: Vec::new(),
+        preconditions: BTreeSet::new(),
+    };
     for (axis, coordinate) in Axis::ALL.into_iter().zip(&coordinates) {
         let end = coordinate.sizes.iter().fold(Expression::constant(1), |all, &input| all * size(input));
         unused.retain(|input| !coordinate.sizes.contains(input));

@@ -14,7 +14,7 @@ mod unit;
 use std::collections::BTreeSet;
 
 pub use self::marker::Marker;
-pub use self::unit::unit;
+pub use self::unit::{shows_order, unit};
 use super::gpu::Gpu;
 use crate::analysis::index::{Expression, Index};
 use crate::analysis::kernel::{Accesses, CallTree};
@@ -149,6 +149,7 @@ pub fn after_slots<'m>(device: &'m Module, kernel: Function<'m>) -> Builder<'m> 
     device.before(first_after_slots(kernel))
 }
 
-fn first_after_slots(kernel: Function<'_>) -> Instruction<'_> {
+/// The place of that builder.
+pub fn first_after_slots(kernel: Function<'_>) -> Instruction<'_> {
     kernel.instructions().find(|found| !found.is(Opcode::Alloca)).expect("a block has a terminator")
 }

@@ -7,6 +7,7 @@ use crate::llvm::{Attributes, Call, Function, Instruction, Opcode, Place, Value}
 use crate::passes::mapping::Unit;
 use crate::passes::rounding;
 use crate::passes::transformations::division::on_host::has_room_for_arguments;
+use crate::passes::transformations::remap::atomics::may_gain;
 use crate::passes::transformations::remap::gpu::SHARED;
 
 /// A larger kernel is not bound by its mapping, and its variants would be slow to build.
@@ -49,6 +50,15 @@ pub fn counts_threads(kernel: Function<'_>) -> bool {
     rounding::with_callees([kernel]).into_iter().flat_map(Function::instructions).any(Instruction::is_ordered)
 }
 
+/// Why an instruction lets the order of the threads show, if it is an atomic that does.
+pub fn shows_order(instruction: Instruction<'_>) -> Option<&'static str> {
+    match instruction.is(Opcode::AtomicRMW) {
+        true if !instruction.commutes() => Some("the order of its atomics shows"),
+        true if instruction.is_used() => Some("it uses the result of an atomic"),
+        _ => None,
+    }
+}
+
 fn observes_geometry(function: Function<'_>) -> bool {
     let is_of_geometry =
         |role| matches!(role, Role::Register(..) | Role::ImplicitArguments | Role::BlockBarrier | Role::WarpOperation);
@@ -65,9 +75,15 @@ fn unit_of<'m>(tree: &CallTree<'m>, instruction: Instruction<'m>) -> Result<Unit
             let is_of_barrier = is_barrier(instruction.next()) || is_barrier(instruction.previous());
             is_of_barrier.then_some(Unit::Block).ok_or(MAY_WAIT)
         }
-        _ if instruction.is(Opcode::AtomicRMW) && !instruction.commutes() => Err("the order of its atomics shows"),
-        _ if instruction.is(Opcode::AtomicRMW) && instruction.is_used() => Err("it uses the result of an atomic"),
-        _ if instruction.is(Opcode::AtomicRMW) => Ok(Unit::Thread),
+        _ if instruction.is(Opcode::AtomicRMW) => match shows_order(instruction) {
+            None => Ok(Unit::Thread),
+            // Only a loop can wait. Without one, no thread may move, but other atomics can be combined.
+            Some(reason) => {
+                let may_poll = instruction.is_used() && instruction.block().is_on_cycle();
+                let is_own = instruction.function() == tree.kernel();
+                (is_own && !may_poll && tree.instructions().any(may_gain)).then_some(Unit::Block).ok_or(reason)
+            }
+        },
         _ => Err(MAY_WAIT),
     }
 }

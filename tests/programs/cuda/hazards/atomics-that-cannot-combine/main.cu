@@ -3,6 +3,10 @@
 // applied: noalias in read_back
 // applied: division in histogram
 // declined: noalias in own_cell
+// applied: atomics in histogram: in shared memory
+// applied: atomics in wrapping: in a register
+// declined: atomics in own_cell: another access
+// declined: atomics in drain: another access
 #include "../../checks.h"
 
 constexpr int N = 1 << 16;

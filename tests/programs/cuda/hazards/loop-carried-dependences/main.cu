@@ -3,6 +3,11 @@
 // applied: unroll in strided
 // applied: division in scatter
 // declined: noalias in mirror
+// applied: spread in distance: threads of their own
+// applied: spread in strided: threads of their own
+// declined: spread in scatter: may touch the same
+// declined: spread in chase: a value from the one before
+// declined: spread in stop_early: end the loop early
 #include "../../checks.h"
 
 constexpr int ROWS = 64, WIDTH = 2048, N = ROWS * WIDTH;

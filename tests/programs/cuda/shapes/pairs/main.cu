@@ -3,6 +3,7 @@
 // arguments: 13 141
 // arguments: 16 128
 // arguments: 3 2
+// applied: spread in overlap: threads of their own
 #include "../shape.cuh"
 
 // How much two columns overlap: the sum over the rows of the smaller magnitude.

@@ -3,6 +3,8 @@
 // arguments: 10007 700
 // arguments: 16384 100
 // arguments: 3 0
+// applied: atomics in tally: in a register
+// applied: atomics in tally: in shared memory
 #include "../shape.cuh"
 
 // The counters are eight bins, then the sum of all values, then the number of values over the limit.
