@@ -49,6 +49,11 @@ impl Report {
         self.remarks.extend(other.remarks);
     }
 
+    #[allow(dead_code, reason = "the random tests share this module")]
+    pub fn has_kernels(&self) -> bool {
+        !self.kernels.is_empty()
+    }
+
     /// The values of `HETLINK_VARIANT` that between them run every variant. The first is empty, and lets them race.
     pub fn variant_numbers(&self) -> Vec<String> {
         let most = self.kernels.iter().map(|kernel| kernel.variants.len()).filter(|&count| count > 1).max();

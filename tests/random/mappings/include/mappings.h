@@ -18,10 +18,11 @@ template <typename T> __device__ u32 bits_of(T value) { return T(0.5) ? u32(trun
 #define COMMUTING(name, Name) \
   ATOMIC(name, __hip_atomic_fetch_##name(place, T(operand), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT))
 #else
+#include <type_traits>
+
 // CUDA's 64-bit atomics are for `long long`.
-__device__ inline auto *for_atomics(u64 *place) { return (unsigned long long *)place; }
-template <typename T> __device__ T *for_atomics(T *place) { return place; }
-#define COMMUTING(name, Name) ATOMIC(name, atomic##Name(for_atomics(place), __typeof(*for_atomics(place))(operand)))
+template <typename T> using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, T>;
+#define COMMUTING(name, Name) ATOMIC(name, atomic##Name((Word<T> *)place, Word<T>(operand)))
 #endif
 
 COMMUTING(add, Add) COMMUTING(min, Min) COMMUTING(max, Max) COMMUTING(and, And) COMMUTING(or, Or) COMMUTING(xor, Xor)
