@@ -116,11 +116,11 @@ impl Kernel<'_> {
 
     pub fn array(&mut self, stem: &str, ty: Type, coordinates: &[Coordinate], is_written: bool) -> Array {
         let mut coordinates = Vec::from(coordinates);
-        if self.random.one_in(10) {
+        if self.twist(8) == 0 {
             self.random.shuffle(&mut coordinates);
         }
         let padding = self.random.pick(&[0, 0, 0, 0, 0, 1, 4, 35]);
-        let members = if self.random.one_in(12) { self.random.pick(&[2, 3, 4]) } else { 1 };
+        let members = if self.twist(10) == 0 { self.random.pick(&[2, 3, 4]) } else { 1 };
         let member = (members, self.random.below(members));
         let array = Array { name: self.name(stem), ty, is_written, coordinates, padding, member, twin: None };
         self.arrays.push(array.clone());

@@ -36,7 +36,7 @@ pub fn update(kernel: &mut Kernel<'_>, counters: &[Coordinate]) {
         _ => vec![Coordinate::new(format!("{} / 5", place[0].text), place[0].extent.clone())],
     };
     let operand = kernel.random.pick(&["1", &value, &value, &format!("{value} & 1"), "-3"]).to_owned();
-    let mut text = match kernel.random.below(24) {
+    let mut text = match kernel.twist(20) {
         // Whole numbers add up exactly.
         0 => format!("atomicAdd(&{}, 1.f);", kernel.array("weights", Type::Float(32), &slot, true).own()),
         // The same tickets are given out in any order.
@@ -44,6 +44,17 @@ pub fn update(kernel: &mut Kernel<'_>, counters: &[Coordinate]) {
             let counter = kernel.array("counter", Type::Unsigned(32), &[], true).own();
             let taken = kernel.array("taken", Type::Unsigned(32), &[], true).own();
             format!("atomic_xor(&{taken}, scrambled(atomic_add(&{counter}, 1)));")
+        }
+        // A thread sees its own atomics.
+        2 if !kernel.has_copies => {
+            let (point, operation) = (kernel.point.clone(), kernel.random.pick(OPERATIONS));
+            let [own, seen] = ["totals", "seen"].map(|stem| kernel.array(stem, ty, &point, true).own());
+            format!("atomic_{operation}(&{own}, {operand}), {seen} ^= {own};")
+        }
+        3 | 4 => {
+            let (totals, operation) = (kernel.array("totals", ty, &slot, true), kernel.random.pick(OPERATIONS));
+            let first = totals.at(|_, _| "0".into());
+            format!("atomic_{operation}(&{}, {operand}), atomic_{operation}(&{first}, 5);", totals.own())
         }
         _ => {
             let totals = kernel.array("totals", ty, &slot, true).own();

@@ -9,6 +9,8 @@ struct Team {
     threads: i128,
     /// The same as C++, which need not be a constant.
     size: String,
+    /// The block's number, among all that are launched.
+    block: Coordinate,
 }
 
 pub fn cooperate(kernel: &mut Kernel<'_>) {
@@ -23,7 +25,6 @@ pub fn cooperate(kernel: &mut Kernel<'_>) {
         _ => ("blockIdx.x", 1),
     };
     kernel.shape[0] = [format!("blocks_for({blocks}, {rows}, 0)"), rows.to_string(), "1".into()];
-    let all_blocks = format!("{} * {rows}", kernel.shape[0][0]);
     let thread = if down == 1 { "threadIdx.x" } else { "thread_in_block()" };
     let size = if down == 1 && kernel.random.one_in(2) { format!("{ty}(blockDim.x)") } else { threads.to_string() };
     kernel.line(format!("{ty} thread = {thread}, block = {block}, x = block * {size} + thread;"));
@@ -38,9 +39,11 @@ pub fn cooperate(kernel: &mut Kernel<'_>) {
     let operands = kernel.operands(&point, 1);
     let term = kernel.term(&operands);
     kernel.line(format!("{} value = x < {count} ? {term} : 0;", kernel.number));
-    let team = Team { threads, size };
+    let team = Team { threads, size, block: Coordinate::new("block", format!("{} * {rows}", kernel.shape[0][0])) };
     for _ in 0..kernel.random.pick(&[1, 1, 2, 3]) {
-        kernel.random.pick(&[tree, tree, exchange, scan, shuffles, tiles, histogram])(kernel, &team);
+        kernel.random.pick(&[tree, tree, exchange, scan, shuffles, tiles, histogram, through_global_memory])(
+            kernel, &team,
+        );
     }
     match kernel.random.below(4) {
         0 => {
@@ -48,7 +51,7 @@ pub fn cooperate(kernel: &mut Kernel<'_>) {
             kernel.line(format!("if (thread == 0) atomic_add(&{total}, bits_of(value));"));
         }
         1 => {
-            let own = kernel.output(&[Coordinate::new("block", all_blocks)]).own();
+            let own = kernel.output(&[team.block]).own();
             kernel.line(format!("if (thread == 0) {own} = value;"));
         }
         _ => kernel.within(format!("if (x < {count})"), |kernel| {
@@ -124,6 +127,19 @@ fn tiles(kernel: &mut Kernel<'_>, team: &Team) {
         kernel.line(format!("__syncthreads();\nfor ({ty} k = 0; k < {step} && start + k < {length}; k++)"));
         kernel.line(format!("value += {term};\n__syncthreads();"));
     });
+}
+
+/// A barrier also orders a block's accesses to its own part of an array, atomic or not.
+fn through_global_memory(kernel: &mut Kernel<'_>, team: &Team) {
+    let slot = Coordinate::new("thread", team.threads.to_string());
+    let slots = kernel.array("slots", Type::Unsigned(32), &[team.block.clone(), slot], true);
+    let [own, few, other] =
+        ["thread", "thread % 4", &format!("{} - 1 - thread", team.size)].map(|at| slots.with("thread", at));
+    let (write, read) = match kernel.random.one_in(2) {
+        true => (format!("{own} = bits_of(value)"), other),
+        false => (format!("atomic_add(&{few}, bits_of(value))"), few),
+    };
+    kernel.line(format!("{write};\n__syncthreads();\nvalue += {read} % 9;"));
 }
 
 fn histogram(kernel: &mut Kernel<'_>, _: &Team) {

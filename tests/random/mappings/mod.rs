@@ -12,9 +12,11 @@ mod blocks;
 mod host;
 mod loops;
 mod points;
+mod rows;
 mod sizes;
 mod space;
 mod terms;
+mod turn;
 
 use self::arrays::{Array, Coordinate};
 use self::sizes::Size;
@@ -37,6 +39,8 @@ const FAMILIES: [fn(&mut Kernel<'_>); 8] = [
 /// A kernel that is being written.
 struct Kernel<'r> {
     random: &'r mut Random,
+    /// Whether it has none of the twists that make a near miss.
+    is_plain: bool,
     /// The type of coordinates and counters.
     index: Type,
     /// The type of the arithmetic. Integers are unsigned, so that nothing overflows.
@@ -69,6 +73,7 @@ impl<'r> Kernel<'r> {
     fn new(random: &'r mut Random) -> Self {
         use Type::*;
         Self {
+            is_plain: random.one_in(3),
             index: random.pick(&[INT, INT, INT, INT, Unsigned(32), Unsigned(64), Signed(64)]),
             number: random.pick(&[Float(32), Float(32), Float(32), Float(64), Unsigned(32), Unsigned(64)]),
             random,
@@ -82,6 +87,11 @@ impl<'r> Kernel<'r> {
         }
     }
 
+    /// Chooses among this many ways to write something, of which the last is the usual one.
+    fn twist(&mut self, ways: usize) -> usize {
+        if self.is_plain { ways - 1 } else { self.random.below(ways) }
+    }
+
     /// A name that nothing else has.
     fn name(&mut self, stem: &str) -> String {
         self.names += 1;
@@ -90,6 +100,11 @@ impl<'r> Kernel<'r> {
 
     fn line(&mut self, text: impl AsRef<str>) {
         self.body.extend([text.as_ref(), "\n"]);
+    }
+
+    /// Writes an assignment of a sum. The total may be of a signed type, in which the sum could overflow.
+    fn add_to(&mut self, total: &str, term: &str) {
+        self.line(format!("{total} = {}({total}) + {term};", self.number));
     }
 
     /// Writes `opening`, and then in braces what `inside` writes.

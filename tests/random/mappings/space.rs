@@ -35,13 +35,13 @@ impl Kernel<'_> {
         let mut axes = axes.into_iter().zip(block).map(|(axis, threads)| (axis, threads.min([1024, 1024, 64][axis])));
         while let Some(left) = most.get(self.point.len()..).filter(|left| !left.is_empty()) {
             let (axis, threads) = axes.next().expect("each coordinate can have an axis");
-            match (self.random.below(12), left) {
+            match (self.twist(12), left) {
                 (0, &[fast, slow, ..]) => self.split_flat_index(axis, threads, [fast, slow], &mut opening),
                 (1, &[fast, slow, ..]) => self.use_indices_apart(axis, threads, [fast, slow], &mut opening),
                 _ => self.use_global_index(axis, threads, left[0], &mut opening),
             }
         }
-        if let Some((axis, _)) = axes.next().filter(|_| block[0] * block[1] <= 128 && self.random.one_in(3)) {
+        if let Some((axis, _)) = axes.next().filter(|_| block[0] * block[1] <= 128 && self.twist(3) == 0) {
             self.has_copies = can_repeat;
             let part = self.random.below(2);
             self.shape[part][axis] = "2".into();
@@ -62,7 +62,7 @@ impl Kernel<'_> {
         }
         self.body += &loops;
         let (point, last) = (self.point.clone(), self.point.len() - 1);
-        let unsolved = match self.random.below(16) {
+        let unsolved = match self.twist(16) {
             0 => self.test_of_data(&point),
             1 => format!("{} % 3 != 1", point[last].text),
             2 if last > 0 => format!("{} <= {}", point[last].text, point[0].text),
@@ -84,7 +84,7 @@ impl Kernel<'_> {
         };
         let name = self.add_coordinate(&extent);
         let global = self.global_index(axis, threads, &extent, has_no_test);
-        match self.random.below(16) {
+        match self.twist(16) {
             _ if has_no_test => opening.definitions += &format!("{ty} {name} = {global};\n"),
             0 | 1 => {
                 let stride = format!("blockDim.{letter} * gridDim.{letter}");
@@ -122,7 +122,7 @@ impl Kernel<'_> {
         self.set_threads(axis, threads);
         let [thread, block, size, count] =
             ["threadIdx", "blockIdx", "blockDim", "gridDim"].map(|name| format!("{name}.{}", AXES[axis]));
-        match self.random.below(16) {
+        match self.twist(16) {
             0 => format!("{thread} * {count} + {block}"),
             1 if !is_exact => format!("{block} * {} + {thread}", threads + 3),
             2 | 3 => format!("{block} * {threads} + {thread}"),
@@ -133,13 +133,13 @@ impl Kernel<'_> {
     }
 
     fn range_tests(&mut self, name: &str, extent: &str) -> Vec<String> {
-        let upper = match self.random.below(10) {
+        let upper = match self.twist(10) {
             0 if self.index.is_signed() => format!("{name} <= {extent} - 1"),
             1 => format!("{name} + {} < {extent}", self.small("margin", &[0, 1, 4])),
             2 => format!("{name} < {extent} && {name} < {}", self.extent("limit", 60)),
             _ => format!("{name} < {extent}"),
         };
-        let lower = match self.random.below(16) {
+        let lower = match self.twist(16) {
             0 | 1 => format!("{name} > {}", self.small("pivot", &[-1, 0, 3, 7, 33, 70])),
             2 => format!("{name} >= {}", self.small("first", &[-2, 0, 4, 17, 64])),
             3 => format!("{name} != {}", self.random.pick(&[0, 0, 5])),

@@ -57,7 +57,7 @@ impl Kernel<'_> {
     /// An operand that depends on some of these coordinates, on none, or on the launch's geometry.
     pub fn operand(&mut self, coordinates: &[Coordinate]) -> String {
         let some = Vec::from_iter(coordinates.iter().filter(|_| self.random.one_in(2)).cloned());
-        match self.random.below(16) {
+        match self.twist(16) {
             0 | 1 => self.small("factor", &[2, 3, 45]),
             2 if !some.is_empty() => format!("{} % 7", some[0].text),
             3 if !self.has_copies => self.random.pick(&["threadIdx.x", "blockIdx.x", "blockDim.x", "gridDim.x"]).into(),
@@ -65,7 +65,14 @@ impl Kernel<'_> {
                 let places = self.array("places", Type::Unsigned(16), coordinates, false).own();
                 self.load(&[Coordinate::new(format!("{places} % 37"), "37")])
             }
-            5..=9 => self.load(&some),
+            5 => {
+                let (table, number) = (self.name("table"), self.number);
+                let [first, second] = [0; 2].map(|_| self.load(&[]));
+                self.line(format!("{number} {table}[] = {{{number}({first}), 2, {number}({second}), 5, 1}};"));
+                format!("{table}[{} % 5]", coordinates[0].text)
+            }
+            6 => format!("called({})", self.load(coordinates)),
+            7..=10 => self.load(&some),
             _ => self.load(coordinates),
         }
     }

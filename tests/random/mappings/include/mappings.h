@@ -9,6 +9,8 @@ template <typename T> __device__ T scrambled(T value) {
   return value;
 }
 
+template <typename T> __device__ NOINLINE T called(T value) { return value / 2; }
+
 template <typename T> __device__ u32 bits_of(T value) { return T(0.5) ? u32(truncated(value)) : u32(value); }
 
 #define ATOMIC(name, ...) \
@@ -29,7 +31,7 @@ COMMUTING(add, Add) COMMUTING(min, Min) COMMUTING(max, Max) COMMUTING(and, And) 
 ATOMIC(sub, __atomic_fetch_sub(place, T(operand), __ATOMIC_RELAXED))
 
 // How many blocks cover a range, with some more or fewer. A launch needs at least one.
-static int blocks_for(i64 count, int threads, int surplus) {
+__host__ __device__ inline int blocks_for(i64 count, int threads, int surplus) {
   i64 blocks = (count + threads - 1) / threads + surplus;
   return blocks > 1 ? blocks : 1;
 }
