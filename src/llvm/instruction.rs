@@ -73,6 +73,16 @@ impl Comparison {
         matches!(self, Self::SignedGreater | Self::SignedAtLeast | Self::SignedLess | Self::SignedAtMost)
     }
 
+    /// Whether this is `<` or `<=`.
+    pub fn is_less(self) -> bool {
+        matches!(self.as_unsigned(), Self::UnsignedLess | Self::UnsignedAtMost)
+    }
+
+    /// Whether this is `<=` or `>=`.
+    pub fn is_inclusive(self) -> bool {
+        matches!(self.as_unsigned(), Self::UnsignedAtMost | Self::UnsignedAtLeast)
+    }
+
     /// The same question about unsigned numbers.
     pub fn as_unsigned(self) -> Self {
         match self {

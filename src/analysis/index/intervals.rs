@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::ops::{Add, Sub};
 
-use super::{Atom, Expression, Form, Index, Range};
+use super::{Atom, Condition, Expression, Form, Index, Range};
 use crate::calls::{Extremum, Role};
 use crate::llvm::{Instruction, Value};
 
@@ -57,6 +57,13 @@ impl<'i, 't, 'm> Intervals<'i, 't, 'm> {
         self.fit(&form, Range { bits, is_signed }).map(|()| form)
     }
 
+    /// A form that is not negative exactly where a condition holds, if that is `<` or `<=`.
+    pub fn margin(&mut self, condition: Condition<'m>, user: Instruction<'m>) -> Option<Form<'m>> {
+        let Condition(comparison, lesser, greater) = Some(condition).filter(|own| own.0.is_less())?;
+        let mut side = |value| self.exact(value, user, comparison.is_signed());
+        Some(side(greater)? - side(lesser)? - i64::from(!comparison.is_inclusive()).into())
+    }
+
     fn fit(&mut self, form: &Form<'m>, range: Range) -> Option<()> {
         let interval = self.of(form)?;
         self.require(interval.fits(range))
@@ -104,10 +111,14 @@ impl<'i, 't, 'm> Intervals<'i, 't, 'm> {
             let is_narrow = range.iter().all(|&end| i16::try_from(end).is_ok());
             return is_narrow.then(|| Interval { low: range[0].into(), high: range[1].into() });
         };
-        let [left, right] = [0, 1].map(|side| {
-            let form = self.exact(value.operand(side), value, which.is_signed())?;
-            self.of(&form)
-        });
+        let is_fixed = |side: &usize| self.index.expressions.get(value.operand(*side)).is_some();
+        let cap = [1, 0].into_iter().find(is_fixed).filter(|_| which == Extremum::UnsignedMin);
+        let mut operand =
+            |side| self.exact(value.operand(side), value, which.is_signed()).and_then(|form| self.of(&form));
+        if let Some(cap) = cap {
+            return Some(Interval { low: 0.into(), high: operand(cap)?.high });
+        }
+        let [left, right] = [0, 1].map(operand);
         let pick = if matches!(which, Extremum::SignedMin | Extremum::UnsignedMin) {
             Expression::lesser
         } else {

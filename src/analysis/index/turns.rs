@@ -2,7 +2,7 @@
 
 use super::builder::start_of;
 use super::{Atom, Condition, Expression, Form, Interval, Intervals, Range};
-use crate::llvm::Comparison::{self, *};
+use crate::llvm::Comparison::*;
 use crate::llvm::{Block, Instruction, Loop, Opcode, Value};
 
 /// A loop whose variable moves in fixed steps towards a limit. A thread that enters it makes turn `t`, counting from 0,
@@ -64,10 +64,10 @@ impl<'m> Intervals<'_, '_, 'm> {
         let is_upwards = match comparison {
             NotEqual => growth.as_constant().filter(|step| step.abs() == 1)? > 0,
             Equal => return None,
-            _ => is_less(comparison),
+            _ => comparison.is_less(),
         };
         let test =
-            Test { limit, is_upwards, is_inclusive: is_inclusive(comparison), is_before_step: *variable == tested };
+            Test { limit, is_upwards, is_inclusive: comparison.is_inclusive(), is_before_step: *variable == tested };
         let direction = || Form::from(if is_upwards { 1 } else { -1 });
         let step_form = growth * direction();
         let step = step_form.as_number()?;
@@ -99,12 +99,10 @@ impl<'m> Intervals<'_, '_, 'm> {
         let conditions = Condition::all_before(self.index.tree, own.header());
         let mut tests = conditions.flat_map(|(condition, user)| condition.both_ways().map(|test| (test, user)));
         tests.any(|(Condition(comparison, lesser, greater), user)| {
+            let comparison = if comparison == NotEqual && lesser.is_zero() { UnsignedLess } else { comparison };
             let mut trial = self.clone();
-            let mut side = |value| trial.exact(value, user, comparison.is_signed());
-            let is_ordering = is_less(comparison) || (comparison == NotEqual && lesser.is_zero());
-            let positive = is_ordering.then(|| Some(side(greater)? - side(lesser)?)).flatten();
-            let excess = positive.and_then(|positive| (form.clone() - positive).as_constant());
-            let is_shown = excess.is_some_and(|excess| excess >= is_inclusive(comparison).into());
+            let margin = trial.margin(Condition(comparison, lesser, greater), user);
+            let is_shown = margin.and_then(|margin| (form.clone() - margin).as_constant()) >= Some(1);
             if is_shown {
                 *self = trial;
             }
@@ -121,12 +119,4 @@ fn without_casts(value: Value<'_>) -> Option<(Value<'_>, bool)> {
         Opcode::ZExt => Some((without_casts(value.operand(0))?.0, true)),
         _ => Some((value, false)),
     }
-}
-
-fn is_less(comparison: Comparison) -> bool {
-    matches!(comparison.as_unsigned(), UnsignedLess | UnsignedAtMost)
-}
-
-fn is_inclusive(comparison: Comparison) -> bool {
-    matches!(comparison.as_unsigned(), UnsignedAtMost | UnsignedAtLeast)
 }

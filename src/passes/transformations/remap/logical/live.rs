@@ -46,7 +46,7 @@ fn entry_tests<'m>(tree: &CallTree<'m>) -> Vec<(Instruction<'m>, bool)> {
         branch.condition().inspect(|&condition| add_terms(condition, which == 0, &mut tests));
         next = Some(onwards);
     }
-    tests
+    tests.into_iter().filter_map(|(test, outcome)| Some((test.as_instruction()?, outcome))).collect()
 }
 
 fn has_no_effect(block: Block<'_>) -> bool {
@@ -61,13 +61,13 @@ fn only_leaves(block: Block<'_>) -> bool {
 }
 
 /// Splits a condition that has this outcome into the comparisons whose outcomes then follow.
-fn add_terms<'m>(condition: Value<'m>, outcome: bool, tests: &mut Vec<(Instruction<'m>, bool)>) {
+pub fn add_terms<'m>(condition: Value<'m>, outcome: bool, tests: &mut Vec<(Value<'m>, bool)>) {
     let is = |operand, truth: bool| condition.operand(operand).as_unsigned() == Some(truth.into());
     let terms: &[usize] = match (condition.opcode(), outcome) {
         (Some(Opcode::And), true) | (Some(Opcode::Or), false) => &[0, 1],
         (Some(Opcode::Select), true) if is(2, false) => &[0, 1],
         (Some(Opcode::Select), false) if is(1, true) => &[0, 2],
-        _ => return tests.extend(condition.as_instruction().map(|test| (test, outcome))),
+        _ => return tests.push((condition, outcome)),
     };
     terms.iter().for_each(|&term| add_terms(condition.operand(term), outcome, tests));
 }

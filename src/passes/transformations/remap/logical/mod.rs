@@ -13,15 +13,16 @@ mod unit;
 
 use std::collections::BTreeSet;
 
+pub use self::live::add_terms;
 pub use self::marker::Marker;
 pub use self::unit::{shows_order, unit};
 use super::gpu::Gpu;
-use crate::analysis::index::{Expression, Index};
+use crate::analysis::index::{Expression, Index, Interval, Intervals};
 use crate::analysis::kernel::{Accesses, CallTree};
 use crate::calls::Role;
 use crate::llvm::{self, Attributes, Block, Builder, Comparison, Function, Instruction, Module, Opcode, Place};
 use crate::offload::{Axis, Input};
-use crate::passes::mapping::{Space, Unit};
+use crate::passes::mapping::{Side, Space, Unit};
 use crate::passes::transformations::division::PARTS;
 use crate::passes::variant::{Precondition, Variant};
 
@@ -49,6 +50,12 @@ impl<'t, 'm> Logical<'t, 'm> {
 
     pub fn index(&self) -> &Index<'t, 'm> {
         &self.accesses.index
+    }
+
+    /// What finds the least and the greatest values of forms over the box.
+    pub fn intervals(&self) -> Intervals<'_, 't, 'm> {
+        let side = |side: &Side| Interval { low: side.first.clone(), high: side.end.clone() - 1.into() };
+        Intervals::over(self.index(), self.space.sides.iter().map(side).collect())
     }
 
     /// The box's axes.

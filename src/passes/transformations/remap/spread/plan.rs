@@ -1,7 +1,7 @@
 //! Chooses the loop to spread, and what the new coordinate stands for.
 
 use super::independence::{self, Independence};
-use crate::analysis::index::{Atom, Expression, Form, Interval, Intervals, Turns};
+use crate::analysis::index::{Atom, Expression, Form, Turns};
 use crate::analysis::reachable;
 use crate::llvm::{Instruction, Loop, Value};
 use crate::offload::{Axis, Input};
@@ -57,8 +57,7 @@ impl<'m> Plan<'m> {
     fn of(logical: &Logical<'_, 'm>, own: Loop<'_, 'm>) -> Result<Self, &'static str> {
         const UNBOUNDED: &str = "the host cannot tell how many there are";
         check_shape(logical, own)?;
-        let side = |side: &Side| Interval { low: side.first.clone(), high: side.end.clone() - 1.into() };
-        let mut intervals = Intervals::over(logical.index(), logical.space.sides.iter().map(side).collect());
+        let mut intervals = logical.intervals();
         let turns = intervals.turns(own).ok_or(UNBOUNDED)?;
         let strides_grid = turns.step.inputs().iter().any(|input| matches!(input, Input::GridSize(_)));
         if turns.most.as_constant().is_some_and(|most| most < FEWEST_TURNS) {

@@ -3,7 +3,9 @@
 //! A block is a square of threads, and [`coarsen`](super::coarsen) gives each a patch of items. The block loads what its
 //! rows and columns have in common into shared tiles, a few turns at a time, and each item then makes those turns in
 //! their order. An item outside the box makes them too, for the nearest point inside, and its results are dropped.
+//! So does one on the wrong side of a diagonal, unless its whole block is.
 
+mod entrants;
 mod pipeline;
 mod plan;
 mod recipe;
@@ -51,7 +53,7 @@ pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
                 _ => Dimension::plain(own.axis, 1),
             };
             let (dimensions, preconditions) =
-                (base.dimensions.iter().enumerate().map(square).collect(), plan.preconditions.clone());
+                (base.dimensions.iter().enumerate().map(square).collect(), plan.entrants.preconditions.clone());
             Mapping { dimensions, preconditions, has_tiles: true, ..base.clone() }
         };
         let patches = ITEMS.into_iter().filter(|&items| may_coarsen && plan.fits(logical, items));

@@ -44,7 +44,9 @@ impl<'a, 'm> Pipeline<'a, 'm> {
             Vec::from_iter(body.carried().map(variable)),
             Vec::from_iter(self.plan.results.iter().copied().map(variable)),
         );
-        let mut own = self.sample(None, zero);
+        let end = builder.new_block();
+        builder.continue_if(self.has_entrant(), end);
+        let mut own = self.sample(&[], zero);
         for &(phi, variable) in &carried {
             builder.store(own.of(builder, body.first_value(phi)), variable, 0);
         }
@@ -63,7 +65,7 @@ impl<'a, 'm> Pipeline<'a, 'm> {
             let (next, last) = (self.fetch(start, SIDE, left), builder.reinterpret(last_turn(left), zero.ty()));
             self.repeat(zero, 1, "llvm.loop.unroll.enable", |step| {
                 let mut own =
-                    self.sample(None, builder.binary(Opcode::Add, start, builder.reinterpret(step, start.ty())));
+                    self.sample(&[], builder.binary(Opcode::Add, start, builder.reinterpret(step, start.ty())));
                 self.read(&mut own, builder.binary(Opcode::Add, side, step));
                 carried.iter().for_each(|&(phi, variable)| own.copies.set(*phi, builder.load(phi.ty(), variable, 0)));
                 let outputs = carried.iter().map(|&(phi, variable)| (body.next_value(phi), variable));
@@ -75,7 +77,25 @@ impl<'a, 'm> Pipeline<'a, 'm> {
             self.fill(next, builder.binary(Opcode::Xor, side, self.i32(SIDE)));
             builder.compare(Comparison::UnsignedAtLeast, left, number(SIDE))
         });
+        builder.jump(end);
+        builder.go_to(end);
         results.into_iter().collect()
+    }
+
+    /// Whether any of the block's points runs the loop. The test is linear, so one of the corners then does.
+    fn has_entrant(&self) -> Value<'m> {
+        let (builder, placement) = (self.builder, Placement::new(self.builder, self.mapping));
+        let Some((test, outcome)) = self.plan.entrants.diagonal else { return builder.context().boolean(true) };
+        let passes = |corner: u32| {
+            let place = |(position, &dimension): (u32, &Dimension)| {
+                let across = (corner >> position & 1) * (dimension.span() - 1);
+                (dimension, builder.binary(Opcode::Add, placement.corner(dimension), self.i32(across)))
+            };
+            let places = Vec::from_iter((0..).zip(&self.mapping.dimensions).map(place));
+            let found = self.sample(&places, self.i32(0)).of(builder, *test);
+            builder.compare(Comparison::Equal, found, builder.context().boolean(outcome))
+        };
+        (1..4).map(passes).fold(passes(0), |any, next| builder.binary(Opcode::Or, any, next))
     }
 
     /// A loop whose counter has this step, and whose body gives whether to go round again.
@@ -103,7 +123,7 @@ impl<'a, 'm> Pipeline<'a, 'm> {
             let first = builder.binary(Opcode::Add, placement.corner(dimension), position);
             Vec::from_iter((0..dimension.items).map(|item| {
                 let coordinate = builder.binary(Opcode::Add, first, self.i32(item * dimension.threads));
-                let mut sample = self.sample(Some((dimension, coordinate)), turn);
+                let mut sample = self.sample(&[(dimension, coordinate)], turn);
                 operand.loads.iter().for_each(|load| _ = sample.of(builder, **load));
                 sample
             }))
@@ -159,11 +179,11 @@ impl<'a, 'm> Pipeline<'a, 'm> {
         })
     }
 
-    /// The logical thread's own point, or that point moved along a dimension. Past an edge, the nearest stands in.
-    fn sample(&self, moved: Option<(Dimension, Value<'m>)>, turn: Value<'m>) -> Sample<'a, 'm> {
+    /// The logical thread's own point, or that point moved along some dimensions. Past an edge, the nearest stands in.
+    fn sample(&self, moved: &[(Dimension, Value<'m>)], turn: Value<'m>) -> Sample<'a, 'm> {
         let builder = self.builder;
         let coordinate = |axis| {
-            let moved = moved.filter(|(dimension, _)| dimension.axis == axis).map(|(_, coordinate)| coordinate);
+            let moved = moved.iter().find(|(dimension, _)| dimension.axis == axis).map(|&(_, coordinate)| coordinate);
             let own = moved.unwrap_or_else(|| Marker::Index(axis).read(builder));
             let last = builder.binary(Opcode::Sub, Marker::End(axis).read(builder), self.i32(1));
             let from_first = [own, Marker::First(axis).read(builder)];

@@ -1,16 +1,14 @@
 //! Decides whether a loop can run from tiles, and which of its values go in them.
 
-use std::collections::BTreeSet;
-
+use super::entrants::Entrants;
 use super::recipe::Recipes;
 use super::{SIDE, pitch};
-use crate::analysis::index::{Atom, Expression, Operation};
-use crate::analysis::{Control, reachable};
-use crate::llvm::{Block, Instruction, Opcode, Value};
+use crate::analysis::index::Atom;
+use crate::analysis::reachable;
+use crate::llvm::{Instruction, Opcode, Value};
 use crate::offload::Axis;
 use crate::passes::transformations::remap::logical::Logical;
 use crate::passes::transformations::remap::team::Body;
-use crate::passes::variant::Precondition;
 
 /// How many bytes of registers a thread's sums may take, and how many instructions one turn of all its items.
 const MAX_CARRIED_BYTES: u64 = 192;
@@ -35,8 +33,7 @@ pub(super) struct Plan<'a, 'm> {
     pub results: Vec<Instruction<'m>>,
     /// The rest of a turn, which each item computes for itself.
     remainder: Vec<Instruction<'m>>,
-    /// What makes every point of the box run the loop.
-    pub preconditions: BTreeSet<Precondition>,
+    pub entrants: Entrants<'m>,
 }
 
 impl<'a, 'm> Plan<'a, 'm> {
@@ -46,10 +43,13 @@ impl<'a, 'm> Plan<'a, 'm> {
         } else if body.instructions.iter().any(|found| found.may_write() || !found.always_continues()) {
             return Err("it writes to memory");
         }
-        let recipes = Recipes::of(logical, body);
+        const UNEVEN: &str = "the threads may not all make the same turns";
+        let entrants = Entrants::of(logical, body.counted.header, axes).ok_or(UNEVEN)?;
+        let recipes = Recipes::of(logical, body, entrants.diagonal.map(|_| axes));
         let is_uniform = |value| recipes.get(value).is_some_and(|own| axes.iter().all(|axis| !own.axes.contains(axis)));
-        let preconditions = conditions_to_reach(logical, body.counted.header).filter(|_| is_uniform(body.repeats));
-        let preconditions = preconditions.ok_or("the threads may not all make the same turns")?;
+        if !is_uniform(body.repeats) || entrants.diagonal.is_some_and(|(test, _)| recipes.get(*test).is_none()) {
+            return Err(UNEVEN);
+        }
 
         let dimension_of = |value: Instruction<'m>| {
             let recipe = recipes.get(*value).filter(|recipe| recipe.is_loaded)?;
@@ -75,7 +75,7 @@ impl<'a, 'm> Plan<'a, 'm> {
         if ![0, 1].iter().all(|&dimension| operands.iter().any(|own| own.dimension == dimension)) {
             return Err("its rows and its columns do not both have loads in common");
         }
-        Ok(Self { recipes, operands, results, remainder, preconditions })
+        Ok(Self { recipes, operands, results, remainder, entrants })
     }
 
     /// Whether a thread can have this many items along each dimension.
@@ -109,25 +109,4 @@ impl<'m> Operand<'m> {
 
 fn is_after<'m>(body: &Body<'m>, user: Value<'m>) -> bool {
     user.as_instruction().is_some_and(|user| user.block() != body.counted.header)
-}
-
-/// The outcomes of the branches before a block that lead to it, if the host can check them all.
-fn conditions_to_reach<'m>(logical: &Logical<'_, 'm>, header: Block<'m>) -> Option<BTreeSet<Precondition>> {
-    let control = Control::of(logical.kernel());
-    let earlier = Vec::from_iter(reachable([header], Block::predecessors));
-    let deciding = reachable([header], |block| Vec::from_iter(control.deciders(block).iter().map(|own| own.block())));
-    let condition = |block: Block<'m>| {
-        let branch = Some(block.terminator()).filter(|branch| branch.is(Opcode::Br))?;
-        let test = logical.index().expressions.get(branch.condition()?).filter(|test| logical.host_knows(test))?;
-        match Vec::from_iter(block.successors().map(|next| earlier.contains(&next)))[..] {
-            [true, false] => Some(test),
-            [false, true] => {
-                let truth = Expression::new(1, Operation::Constant(1), []);
-                Some(Expression::new(1, Operation::Binary(Opcode::Xor), [test, truth]))
-            }
-            _ => None,
-        }
-    };
-    let others = deciding.filter(|&block| block != header && block != logical.entry_test().block());
-    others.map(|block| condition(block).map(Precondition::Holds)).collect()
 }

@@ -18,20 +18,22 @@ pub(super) struct Recipe {
     pub is_loaded: bool,
 }
 
-/// The recipes of a loop's values, and of those before it. Every point of the box must run the loop.
+/// The recipes of a loop's values, and of those before it. Some point of each row and column must run the loop.
 pub(super) struct Recipes<'a, 'm> {
     logical: &'a Logical<'a, 'm>,
     pub body: &'a Body<'m>,
     /// Whether a thread may write to memory before it has left the loop.
     has_earlier_write: bool,
+    /// The axes of the rows and columns, if not every point runs the loop.
+    diagonal: Option<[Axis; 2]>,
     known: RefCell<HashMap<Value<'m>, Option<Recipe>>>,
 }
 
 impl<'a, 'm> Recipes<'a, 'm> {
-    pub fn of(logical: &'a Logical<'a, 'm>, body: &'a Body<'m>) -> Self {
+    pub fn of(logical: &'a Logical<'a, 'm>, body: &'a Body<'m>, diagonal: Option<[Axis; 2]>) -> Self {
         let mut earlier = crate::analysis::reachable([body.counted.header], |block| block.predecessors());
         let has_earlier_write = earlier.any(|block| block.instructions().any(Instruction::may_write));
-        Self { logical, body, has_earlier_write, known: RefCell::default() }
+        Self { logical, body, has_earlier_write, diagonal, known: RefCell::default() }
     }
 
     pub fn get(&self, value: Value<'m>) -> Option<Recipe> {
@@ -52,10 +54,13 @@ impl<'a, 'm> Recipes<'a, 'm> {
         let is_computed = instruction.is_pure() || Role::of(value) == Role::ImplicitArguments;
         (is_given || is_load || is_computed || self.is_counter(instruction)).then_some(())?;
         let own = Recipe { is_loaded: is_load && self.body.own(value).is_some(), ..Recipe::default() };
-        self.ingredients(instruction).into_iter().try_fold(own, |all, ingredient| {
+        let recipe = self.ingredients(instruction).into_iter().try_fold(own, |all, ingredient| {
             let more = self.get(ingredient)?;
             Some(Recipe { axes: &all.axes | &more.axes, is_loaded: all.is_loaded || more.is_loaded })
-        })
+        })?;
+        let may_be_skipped = self.diagonal.is_some_and(|axes| axes.iter().all(|axis| recipe.axes.contains(axis)));
+        let is_harmless = self.is_counter(instruction) || (is_computed && instruction.is_speculatable());
+        (!may_be_skipped || is_harmless).then_some(recipe)
     }
 
     /// No other logical thread writes what this one reads, or they would race. So only its own writes matter.

@@ -7,6 +7,7 @@
 // applied: spread in fill_planes: threads of their own
 // applied: spread in backwards: threads of their own
 // applied: spread in repeat_rows: threads of their own
+// applied: stage in overlap: shared tiles
 // runs: overlap*_hetlink
 // runs: correlate*_hetlink
 // runs: covary*_hetlink

@@ -34,14 +34,25 @@ __global__ void closest(int *turns, const short *left, const double *right, size
   turns[row * columns + column] = turn * 100 + best;
 }
 
-// Only some threads make the turns, so a tile could hold what no thread reads.
-// declined: stage in triangle: may not all make the same turns
+// Only the threads on or below the diagonal make the turns. With more columns than rows, no thread reads the last
+// columns' operands, so the tiles must not run.
+// applied: stage in triangle: shared tiles
 __global__ void triangle(float *c, const float *a, int rows, int columns, int depth) {
   int row = ROW, column = COLUMN;
   if (row >= rows || column >= columns || column > row) return;
   float sum = 0;
   for (int k = 0; k < depth; k++) sum += a[row * depth + k] * a[column * depth + k];
   c[row * columns + column] = sum;
+}
+
+// Across the diagonal, the weights would be read from before their allocation.
+// declined: stage in weighted_triangle: what it loads
+__global__ void weighted_triangle(float *c, const float *a, const float *weights, int rows, int depth) {
+  int row = ROW, column = COLUMN;
+  if (row >= rows || column >= rows || column > row) return;
+  float sum = 0;
+  for (int k = 0; k < depth; k++) sum += a[row * depth + k] * a[column * depth + k] * weights[(row - column) * depth + k];
+  c[row * rows + column] = sum;
 }
 
 int main(int, char **arguments) {
@@ -56,4 +67,7 @@ int main(int, char **arguments) {
   show("closest", turns, cells);
   triangle<<<grid, block>>>(c, a, rows, columns, depth);
   show("triangle", c, cells);
+  float *square = sequence<float>(rows * rows);
+  weighted_triangle<<<grid, block>>>(square, a, a, rows, depth);
+  show("weighted_triangle", square, rows * rows);
 }
