@@ -6,7 +6,7 @@ use super::formulas::Number;
 use super::values::Reader;
 use crate::analysis::kernel::CallTree;
 use crate::analysis::reachable;
-use crate::llvm::{Instruction, Loop, Opcode, Value};
+use crate::llvm::{Attributes, Instruction, Loop, Opcode, Parameter, Place, Value};
 
 /// The address space of shared memory, on NVIDIA's and AMD's GPUs alike. Those above it are constant or private.
 pub(super) const SHARED_SPACE: u32 = 3;
@@ -60,7 +60,7 @@ impl<'m> Touch<'m> {
             let kind = if instruction.is(Opcode::Load) { Kind::Load } else { Kind::Store };
             return Vec::from_iter(match instruction.accessed_type() {
                 Some(ty) => touch(kind, pointer, size(ty), instruction.alignment() as i64),
-                None => touch(Kind::Atomic, pointer, size(instruction.operand(1).ty()), 0),
+                None => touch(Kind::Atomic, pointer, size(instruction.operand(1).ty()), 1),
             });
         }
         // A copy, whether `memcpy` or an asynchronous one, names its destination first.
@@ -71,6 +71,13 @@ impl<'m> Touch<'m> {
         let pointers = [Kind::Store, Kind::Load].into_iter().zip(call.arguments());
         let pointers = pointers.filter(|(_, pointer)| pointer.ty().is_pointer());
         pointers.filter_map(|(kind, pointer)| touch(kind, pointer, length.unwrap_or(WIDEST), 1)).collect()
+    }
+
+    /// The alignment that the back end will find, if the offset in the buffer ends in so many zeros.
+    fn alignment_at(self, zeros: u32) -> i64 {
+        let promised = |own: Parameter<'_>| own.function().number(Place::Parameter(own.index()), "align");
+        let of_buffer = self.buffer.as_parameter().and_then(promised).map_or(1, |bytes| bytes as i64);
+        of_buffer.min(1 << zeros.min(WIDEST.ilog2()))
     }
 }
 
@@ -92,8 +99,11 @@ impl<'m> Reader<'_, 'm> {
     pub fn accesses(&mut self, stretch: &[Instruction<'m>]) -> Vec<Access<'m>> {
         let (block, tree) = (stretch[0].block(), self.tree);
         let mut neighbours = BTreeMap::<_, Vec<_>>::new();
-        for touch in stretch.iter().flat_map(|&instruction| Touch::all_of(instruction, tree)) {
-            let Number { terms, constant } = self.number(touch.pointer, block, None);
+        for mut touch in stretch.iter().flat_map(|&instruction| Touch::all_of(instruction, tree)) {
+            let address = self.number(touch.pointer, block, None);
+            let offset = address.clone() - self.number(touch.buffer, block, None);
+            touch.alignment = touch.alignment.max(touch.alignment_at(self.formulas.trailing_zeros(&offset)));
+            let Number { terms, constant } = address;
             // Each shared array starts at 0, so only its name tells it from another.
             let array = touch.buffer.as_global().map(|array| array.name());
             neighbours.entry((touch.kind, array, terms)).or_default().push((constant, touch));
@@ -135,7 +145,7 @@ fn merged(mut touches: Vec<(i64, Touch<'_>)>) -> Vec<(i64, Touch<'_>)> {
     touches.sort_by_key(|&(offset, _)| offset);
     touches.dedup_by(|(offset, touch), (start, first)| {
         let span = offset.wrapping_sub(*start).saturating_add(touch.bytes);
-        let joins = (1..=first.alignment.min(WIDEST)).contains(&span);
+        let joins = touch.kind != Kind::Atomic && (1..=first.alignment.min(WIDEST)).contains(&span);
         first.bytes = if joins { first.bytes.max(span) } else { first.bytes };
         joins
     });

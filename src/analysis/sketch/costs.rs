@@ -29,7 +29,11 @@ pub(super) fn issue_slots<'m>(instruction: Instruction<'m>, around: Option<Loop<
         _ if around.is_some_and(|own| own.growth(*instruction).is_some()) => 0.4,
         FMul if is_fused(instruction) => 0.0,
         UDiv | SDiv | URem | SRem if is_by_constant => 4.0,
-        UDiv | SDiv | URem | SRem => 20.0,
+        // A division of 64 bits first tests whether 32 will do.
+        UDiv | SDiv | URem | SRem => 16.0 / words + 4.0,
+        // A product that widens is one instruction, and its high half is a register.
+        Mul if instruction.inputs().any(|factor| factor.is(ZExt) || factor.is(SExt)) => 1.0 / words,
+        LShr | AShr if instruction.operand(1).as_unsigned() == Some(32) => 0.0,
         FDiv | FRem => 10.0,
         FPToUI | FPToSI | UIToFP | SIToFP | FPTrunc | FPExt => 2.0,
         Call => call_slots(instruction),

@@ -114,6 +114,19 @@ impl Formulas {
         Number { terms, constant: 0 }
     }
 
+    /// What a number is in another thread of the block.
+    pub fn for_thread(&mut self, number: &Number, thread: &Number) -> Number {
+        let (own, other) = (self.operation(Operator::Thread, [0; 3]), self.step_for(thread));
+        let (step, mut replaced) = (self.step_for(number), FxHashMap::from_iter([(own, other)]));
+        Number::of_step(self.replace(step, &mut replaced))
+    }
+
+    /// How many of a number's lowest bits are sure to be 0.
+    pub fn trailing_zeros(&self, number: &Number) -> u32 {
+        let of_terms = number.terms.iter().map(|(&step, times)| times.trailing_zeros() + self.zeros_in(step));
+        of_terms.fold(number.constant.trailing_zeros(), u32::min)
+    }
+
     /// The step whose result is this number. What all lanes share is added up first, since that is done only once.
     pub fn step_for(&mut self, number: &Number) -> usize {
         let mut terms = Vec::from_iter(&number.terms);
@@ -126,6 +139,27 @@ impl Formulas {
             let times = self.constant(times);
             self.operation(Operator::AddProduct, [sum, step, times])
         })
+    }
+
+    fn replace(&mut self, step: usize, replaced: &mut FxHashMap<usize, usize>) -> usize {
+        let Step { operator, varies, operands, .. } = self.steps[step];
+        if let Some(known) = replaced.get(&step).copied().or((!varies).then_some(step)) {
+            return known;
+        }
+        let operands = operands.map(|operand| self.replace(operand, replaced));
+        let new = self.operation(operator, operands);
+        *replaced.entry(step).or_insert(new)
+    }
+
+    fn zeros_in(&self, step: usize) -> u32 {
+        match self.steps[step] {
+            Step { operator: Operator::Constant, constant, .. } => constant.trailing_zeros(),
+            Step { operator: Operator::And, operands: [_, mask, _], .. } => self.zeros_in(mask),
+            Step { operator: Operator::AddProduct, operands: [0, left, right], .. } => {
+                self.zeros_in(left) + self.zeros_in(right)
+            }
+            _ => 0,
+        }
     }
 
     fn constant(&mut self, constant: i64) -> usize {

@@ -12,6 +12,7 @@ mod control;
 mod costs;
 mod encoding;
 mod formulas;
+mod loads;
 mod schedule;
 mod values;
 
@@ -77,14 +78,13 @@ impl Sketch {
         let (mut stretches, mut order) = (Vec::new(), Vec::new());
         for block in blocks {
             let (mask, frequency, start) = (reader.mask(block), reader.frequency(block), order.len());
-            order.extend(block.instructions());
-            stretches.extend(schedule::stretches(&order[start..]).map(|code| Stretch {
-                mask: mask.clone(),
-                frequency: frequency.clone(),
-                timing: schedule.time(code),
-                accesses: reader.accesses(code),
-                ends_in_barrier: code.last().copied().is_some_and(costs::is_barrier),
-            }));
+            order.extend(block.instructions().inspect(|&instruction| reader.note_message(instruction)));
+            for code in schedule::stretches(&order[start..]) {
+                let (mask, frequency, accesses) = (mask.clone(), frequency.clone(), reader.accesses(code));
+                let (timing, ends_in_barrier) =
+                    (schedule.time(code, &accesses), code.last().copied().is_some_and(costs::is_barrier));
+                stretches.push(Stretch { mask, frequency, timing, accesses, ends_in_barrier });
+            }
         }
         let resources = [schedule::registers(tree, &order), shared_bytes(tree, &order)];
         encoding::encode(reader, resources, &stretches).map(Self)

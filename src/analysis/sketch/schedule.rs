@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::accesses::{Kind, Touch};
+use super::accesses::{Access, Kind, Touch};
 use super::costs::{is_barrier, issue_slots, latency};
 use crate::analysis::kernel::CallTree;
 use crate::llvm::{Attributes, Block, Instruction, Loop, Loops, Opcode, Parameter, Place, Value};
@@ -10,6 +10,8 @@ use crate::llvm::{Attributes, Block, Instruction, Loop, Loops, Opcode, Parameter
 /// A small loop is unrolled this often, which lets as many turns' loads be in flight.
 const UNROLLING: f32 = 4.0;
 const MAX_UNROLLED_SIZE: usize = 60;
+/// The assembler saves registers by keeping only so many of a loop's loads in flight, unless it is told that it need not.
+const USUALLY_IN_FLIGHT: f32 = 12.0;
 /// How much of a load's latency is felt if other work comes between it and its use, as when it fetches ahead.
 const PARTLY_HIDDEN: f32 = 0.4;
 
@@ -37,12 +39,12 @@ impl<'t, 'm> Schedule<'t, 'm> {
         Self { tree, rounds: FxHashMap::default(), started: 0, awaited: 0 }
     }
 
-    pub fn time(&mut self, stretch: &[Instruction<'m>]) -> Timing {
+    pub fn time(&mut self, stretch: &[Instruction<'m>], accesses: &[Access<'m>]) -> Timing {
         let around = self.tree.loop_around(stretch[0]);
         if around.is_some_and(|own| own.header().instructions().next() == Some(stretch[0])) {
             self.awaited = self.started;
         }
-        let (waits, is_held_up) = self.waits(stretch, around);
+        let (mut waits, is_held_up) = self.waits(stretch, around);
         let (mut ready, mut instructions, mut chain) = (FxHashMap::default(), 0.0, 0f32);
         for &instruction in stretch.iter().filter(|found| !found.is(Opcode::Phi)) {
             let slots = issue_slots(instruction, around);
@@ -55,8 +57,13 @@ impl<'t, 'm> Schedule<'t, 'm> {
             // The test and the branch are shared as well.
             instructions -= 2.0 - 2.0 / UNROLLING;
             if !is_held_up {
-                return Timing { instructions, chain: chain / UNROLLING.sqrt(), waits: waits / UNROLLING };
+                (chain, waits) = (chain / UNROLLING.sqrt(), waits / UNROLLING);
             }
+        }
+        if around.is_some() && self.tree.kernel().text(Place::Function, "nvvm.minctasm").is_none() {
+            let loads = accesses.iter().filter(|access| access.touch.kind == Kind::Load && !access.touch.is_shared);
+            let rounds = loads.map(|access| access.requests as f32).sum::<f32>() / USUALLY_IN_FLIGHT;
+            waits = if rounds > 1.0 { waits.max(rounds) } else { waits };
         }
         Timing { instructions, chain, waits }
     }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::formulas::{Formulas, Number, Operator};
+use super::loads::Message;
 use super::{Argument, Differences};
 use crate::analysis::index::Operation;
 use crate::analysis::kernel::CallTree;
@@ -34,6 +35,7 @@ pub(super) struct Reader<'t, 'm> {
     pub block: [Number; 3],
     pub masks: FxHashMap<Block<'m>, Number>,
     pub trips: FxHashMap<Block<'m>, Number>,
+    pub messages: Vec<Message<'m>>,
     known: FxHashMap<(Value<'m>, Moment<'m>), Number>,
     depth: usize,
 }
@@ -52,8 +54,8 @@ impl<'t, 'm> Reader<'t, 'm> {
         }));
         let parameters = tree.kernel().parameters().skip(tree.kernel().parameter_count() - added.len());
         let known = parameters.map(|parameter| (parameter.value(), None)).zip(added).collect();
-        let (masks, trips) = Default::default();
-        Self { tree, loops: &tree.nodes[0].loops, formulas, grid, block, masks, trips, known, depth: 0 }
+        let (masks, trips, messages) = Default::default();
+        Self { tree, loops: &tree.nodes[0].loops, formulas, grid, block, masks, trips, messages, known, depth: 0 }
     }
 
     /// A value, as an instruction in the block `user` sees it.
@@ -119,11 +121,10 @@ impl<'t, 'm> Reader<'t, 'm> {
             (Opcode::AddrSpaceCast | Opcode::PtrToInt | Opcode::IntToPtr, _) => {
                 Some(self.number(value.operand(0), user, moment))
             }
-            // Every variant reads the same from the same address.
-            (Opcode::Load, _) => {
-                let address = self.number(value.operand(0), user, moment);
-                let guess = self.formulas.apply(Operator::Guess, [&address]);
-                Some(self.formulas.cut(guess, bits))
+            (Opcode::Load, _) => Some(self.loaded(instruction, 0, moment)),
+            (Opcode::ExtractElement, _) => {
+                let load = value.operand(0).as_instruction().filter(|vector| vector.is(Opcode::Load))?;
+                Some(self.loaded(load, value.operand(1).as_unsigned()?, moment))
             }
             _ => {
                 let addition = instruction.is_addition().then_some(Operation::Binary(Opcode::Add));
