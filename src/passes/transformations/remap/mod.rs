@@ -74,7 +74,7 @@ pub fn propose(
     };
     let (spread, unspread) = spread::propose(device, clone, &space, variant, options)?;
     let Proposals { offered, refusals, .. } = propose_for(device, clone, &space, variant, options);
-    Ok((offered.into_iter().chain(spread).rev().map(with_valid_grid).collect(), [unspread, refusals].concat()))
+    Ok((spread::merge(offered, spread).into_iter().rev().map(with_valid_grid).collect(), [unspread, refusals].concat()))
 }
 
 /// Encloses a kernel that is open, and asks each pass in turn.
@@ -122,7 +122,7 @@ pub fn apply(
     let mut space = logical::open(device, clone, variant)?.expect("the clone is as it was when it was remapped before");
     let mut remarks = reblock::remarks(variant, mapping);
     if mapping.space.is_spread {
-        remarks.push(spread::apply(device, clone, &mut space, variant)?);
+        remarks.extend(spread::apply(device, clone, &mut space, variant)?);
     }
     assert!(space == mapping.space, "the clone is as it was when it was remapped before");
     logical::enclose(device, clone, &space);

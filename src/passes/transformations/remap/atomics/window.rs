@@ -75,6 +75,7 @@ pub(super) fn build_all<'m>(
         window.sites.iter().for_each(|&site| window.redirect(module, sites[site].atomic, copy));
     }
     gpu.barrier(&module.before(start));
+    gpu.allow_cooperation(exit.function());
 }
 
 /// A thread's place among all those of its block, and how many those are.

@@ -7,7 +7,7 @@ mod independence;
 mod plan;
 mod rewrite;
 
-use self::plan::Plan;
+use self::plan::{Coordinate, Plan};
 use super::logical::{self, Logical};
 use super::{Proposals, propose_for};
 use crate::analysis::kernel::CallTree;
@@ -17,8 +17,9 @@ use crate::passes::transformations::copy::{copy_tree, erase_tree};
 use crate::passes::variant::Variant;
 use crate::passes::{Options, Pass, Remark};
 
-/// How many of the mappings of the larger box are offered.
+/// How many of the mappings of the larger box are offered, and how many of the original box beside them.
 const MAX_OFFERS: usize = 3;
+const MAX_OTHERS: usize = 2;
 
 /// The mappings for a kernel that is open, once a loop of it is spread, or why none can be. It is left as it is.
 pub fn propose(
@@ -44,17 +45,36 @@ pub fn propose(
     Ok((if offered.is_empty() { vec![base] } else { offered }, Vec::new()))
 }
 
-/// Spreads the loop of a kernel that is open, and changes its box to match.
-pub fn apply(device: &mut Module, clone: &str, space: &mut Space, variant: &Variant) -> Result<Remark, llvm::Error> {
-    let remark = {
-        let tree = CallTree::named(device, clone);
-        let plan =
-            Plan::choose(&Logical::of(&tree, space, variant)).expect("the clone is as it was when it was spread");
-        let remark = plan.remark();
-        rewrite::replace_loop(&tree, &plan);
-        *space = plan.space;
-        remark
-    };
-    logical::tidy(device, clone)?;
-    Ok(remark)
+/// Spreads a loop of a kernel that is open, and changes its box to match. A nest of grid-stride loops goes as a whole.
+pub fn apply(
+    device: &mut Module,
+    clone: &str,
+    space: &mut Space,
+    variant: &Variant,
+) -> Result<Vec<Remark>, llvm::Error> {
+    let mut remarks = Vec::new();
+    loop {
+        let strides_grid = {
+            let tree = CallTree::named(device, clone);
+            let is_wanted = |plan: &Plan<'_>| remarks.is_empty() || plan.coordinate == Coordinate::Work;
+            let Some(plan) = Plan::choose(&Logical::of(&tree, space, variant)).ok().filter(is_wanted) else { break };
+            remarks.push(plan.remark());
+            rewrite::replace_loop(&tree, &plan);
+            *space = plan.space;
+            plan.coordinate == Coordinate::Work
+        };
+        logical::tidy(device, clone)?;
+        if !strides_grid {
+            break;
+        }
+    }
+    Ok(remarks)
+}
+
+/// The mappings of the larger box go last, as the most promising. A few others stay, for when its conditions fail.
+pub fn merge(mut others: Vec<Mapping>, spread: Vec<Mapping>) -> Vec<Mapping> {
+    if !spread.is_empty() {
+        others.drain(..others.len().saturating_sub(MAX_OTHERS));
+    }
+    [others, spread].concat()
 }

@@ -1,7 +1,7 @@
 //! Chooses the loop to spread, and what the new coordinate stands for.
 
 use super::independence::{self, Independence};
-use crate::analysis::index::{Atom, Expression, Form, Turns};
+use crate::analysis::index::{Atom, Condition, Expression, Form, Intervals, Turns};
 use crate::analysis::reachable;
 use crate::llvm::{Instruction, Loop, Value};
 use crate::offload::{Axis, Input};
@@ -77,8 +77,8 @@ impl<'m> Plan<'m> {
         }
 
         let limit = (turns.span.clone() + turns.start.1.clone()).as_number().filter(|_| turns.test.is_upwards);
-        let (axis, coordinate, first, end) = match (strided_axis(logical, own, &turns).filter(|_| strides_grid), limit)
-        {
+        let strided = strides_grid.then(|| strided_axis(logical, own, &turns, &mut intervals)).flatten();
+        let (axis, coordinate, first, end) = match (strided, limit) {
             (Some(axis), Some(limit)) => {
                 let Side { first, end, .. } = space.sides[axis as usize].clone();
                 let leaves_no_gap = turns.step.clone().lesser(limit.clone()).is_at_most(end.clone());
@@ -150,12 +150,24 @@ fn starts_a_triangle<'m>(own: Loop<'_, 'm>, turns: &Turns<'m>) -> bool {
 }
 
 /// The axis whose coordinate the variable starts from, if nothing else depends on that or is done outside the loop.
-fn strided_axis<'m>(logical: &Logical<'_, 'm>, own: Loop<'_, 'm>, turns: &Turns<'m>) -> Option<Axis> {
+fn strided_axis<'m>(
+    logical: &Logical<'_, 'm>,
+    own: Loop<'_, 'm>,
+    turns: &Turns<'m>,
+    intervals: &mut Intervals<'_, '_, 'm>,
+) -> Option<Axis> {
     let axis = logical.axes().find(|&axis| turns.start.1 == Form::from(Atom::Logical(axis)))?;
     let reads = Marker::all_in(logical.kernel()).into_iter().filter(|found| found.1 == Marker::Index(axis));
     let is_copy = |user: &Instruction<'m>| user.is_pure() && logical.index().form(**user, *user) == turns.start.1;
     let users = |value: Instruction<'m>| value.uses().into_iter().filter_map(|at| at.user.as_instruction());
     let copies = reachable(reads.map(|found| found.0), |value| users(value).filter(is_copy));
-    let is_only_start = copies.flat_map(users).all(|user| user == turns.variable || is_copy(&user));
+    // Every point of the new box passes the loop's own test.
+    let mut is_own_test = |user: Instruction<'m>| {
+        let outcomes = user.comparison().into_iter().flat_map(|own| [own, own.inverse()]);
+        let mut tests = outcomes.flat_map(|own| Condition(own, user.operand(0), user.operand(1)).both_ways());
+        tests.any(|test| intervals.margin(test, user).is_some_and(|margin| margin + 1.into() == turns.span))
+    };
+    let is_only_start =
+        copies.flat_map(users).all(|user| user == turns.variable || is_copy(&user) || is_own_test(user));
     (is_only_start && independence::writes_outside(own).is_empty() && own.header().phis().count() == 1).then_some(axis)
 }
