@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::flow::Flow;
+use crate::analysis::index::{Expression, Index};
 use crate::analysis::reachable;
 use crate::llvm::{Block, Builder, Instruction, Loop, Opcode, Value};
 use crate::passes::transformations::loops::{Copies, Counted};
@@ -27,11 +28,28 @@ pub struct Body<'m> {
     repeated: HashSet<Block<'m>>,
 }
 
+/// How a loop counts, as values that are known on the way in.
+pub(super) struct Counting<'m> {
+    repeats: Value<'m>,
+    steps: HashMap<Instruction<'m>, Value<'m>>,
+}
+
+impl<'m> Counting<'m> {
+    /// Adds the code for them to a loop that has its entrance. Some of it may go into earlier loops.
+    pub fn build(own: Loop<'_, 'm>) -> Option<Self> {
+        let repeats = Counted::of(own).and_then(|_| own.build_repeats())?;
+        Some(Self {
+            repeats,
+            steps: own.header().phis().filter_map(|phi| Some((phi, own.build_growth(*phi)?))).collect(),
+        })
+    }
+}
+
 impl<'m> Body<'m> {
-    /// Reads a loop that has its entrance, where it adds the code for the count and the steps.
-    pub fn of(own: Loop<'_, 'm>) -> Result<Self, &'static str> {
-        let counted = Counted::of(own).filter(|_| own.is_counted());
-        let counted = counted.ok_or("its number of turns is not known when it starts")?;
+    /// Reads a loop, to which no code may be added afterwards.
+    pub(super) fn of(own: Loop<'_, 'm>, counting: Option<Counting<'m>>) -> Result<Self, &'static str> {
+        let (counted, counting) =
+            Counted::of(own).zip(counting).ok_or("its number of turns is not known when it starts")?;
         let instructions = Vec::from_iter(counted.instructions().filter(|&at| at != counted.latch.terminator()));
         if own.trip_count().is_some_and(|turns| turns < MIN_TURNS) {
             return Err("it is too short");
@@ -42,13 +60,19 @@ impl<'m> Body<'m> {
         let is_repeated = |&block: &Block<'m>| reachable(onwards(block), onwards).any(|found| found == block);
         let first = |phi: Instruction<'m>| phi.incoming_from(counted.preheader).expect("a phi covers each way in");
         Ok(Self {
-            repeats: own.build_repeats().expect("the loop is counted"),
-            phis: own.header().phis().map(|phi| (phi, first(phi), own.build_growth(*phi))).collect(),
+            repeats: counting.repeats,
+            phis: own.header().phis().map(|phi| (phi, first(phi), counting.steps.get(&phi).copied())).collect(),
             positions: instructions.iter().copied().zip(0..).collect(),
             repeated: own.blocks().filter(is_repeated).collect(),
             counted,
             instructions,
         })
+    }
+
+    /// The number of turns in 64 bits, if it is fixed for the launch. It means nothing if the loop is not run.
+    pub fn fixed_turns(&self, index: &Index<'_, 'm>) -> Option<Expression> {
+        let repeats = self.repeats.as_unsigned().map(Expression::constant);
+        Some(repeats.or_else(|| index.expressions.get(self.repeats))?.resized(64) + 1.into())
     }
 
     /// A value as one of the turn's instructions, unless it comes from outside.

@@ -7,7 +7,7 @@ use super::layout::{Run, Tile};
 use crate::analysis::kernel::CallTree;
 use crate::analysis::reachable;
 use crate::calls::Role;
-use crate::llvm::{Builder, Instruction, Opcode, Value};
+use crate::llvm::{Builder, Instruction, Opcode, Type, Value};
 use crate::passes::rounding;
 use crate::passes::transformations::loops::Copies;
 use crate::passes::transformations::remap::logical::Marker;
@@ -16,7 +16,7 @@ use crate::passes::transformations::remap::logical::Marker;
 pub(super) struct Briefing<'m> {
     /// The loop's counters that they use.
     pub counters: Vec<Instruction<'m>>,
-    /// Each consumer's number of turns, as an `i64`. It is 0 for one that does not run the loop.
+    /// Each consumer's number of turns. It is 0 for one that does not run the loop.
     pub counts: Tile<'m>,
     pub mailbox_bytes: u64,
     posted: Vec<(Instruction<'m>, Tile<'m>)>,
@@ -25,7 +25,7 @@ pub(super) struct Briefing<'m> {
 }
 
 impl<'m> Briefing<'m> {
-    pub fn of(tree: &CallTree<'m>, flow: &Flow<'m>, cut: &Cut<'m>, rows: u64) -> Option<Self> {
+    pub fn of(tree: &CallTree<'m>, flow: &Flow<'m>, cut: &Cut<'m>, rows: u64, count_type: Type<'m>) -> Option<Self> {
         let body = &cut.body;
         let storing = body.slice(flow, cut.stores.iter().map(|store| **store), |found| cut.has_result_tile(found));
         let (counters, rest): (Vec<_>, Vec<_>) =
@@ -55,7 +55,7 @@ impl<'m> Briefing<'m> {
 
         let (mut mailbox_bytes, mut recomputed) = (0, Vec::new());
         let mut tile = |ty| Tile::for_rows(tree.module, ty, rows, &mut mailbox_bytes);
-        let counts = tile(tree.module.context().integer(64));
+        let counts = tile(count_type);
         let posted = needed.iter().filter(|&&found| !is_cheap(found)).map(|&found| (found, tile(found.ty()))).collect();
         needed
             .iter()

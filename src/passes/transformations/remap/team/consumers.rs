@@ -17,7 +17,7 @@ const MAX_TURNS: u64 = 64;
 const BATCH: u64 = 16;
 
 impl<'m> Pipeline<'_, 'm> {
-    /// Takes many turns at a time, and then one at a time. The variables hold what passes from one turn to the next,
+    /// Takes many turns at a time, then a few, and then one. The variables hold what passes from one turn to the next,
     /// and what is used after the loop.
     pub fn consume(
         &self,
@@ -29,7 +29,7 @@ impl<'m> Pipeline<'_, 'm> {
         let size = cut.consumed.iter().filter(|found| !found.is(Opcode::Phi) && !rounding::is_fence(***found)).count();
         let most = (MAX_INSTRUCTIONS / size.max(1) as u64).clamp(1, MAX_TURNS.min(layout.turns));
         let mut start = strip.length.ty().zero();
-        for count in [1 << most.ilog2()].into_iter().filter(|&count| count > 1).chain([1]) {
+        for count in [1 << most.ilog2(), 1 << most.ilog2() >> 3].into_iter().filter(|&count| count > 1).chain([1]) {
             let end = self.with(Opcode::And, strip.length, !(count - 1));
             self.only_if(Some(builder.compare(Comparison::NotEqual, start, end)), || {
                 self.repeat(start, |turn| {

@@ -20,7 +20,7 @@ const MAX_LOADED_BYTES: u64 = 160;
 /// One value for each of a block's consumers and each of some turns, in shared memory.
 #[derive(Clone, Copy)]
 pub(super) struct Tile<'m> {
-    ty: Type<'m>,
+    pub ty: Type<'m>,
     size: u64,
     offset: u64,
     /// The bytes from one consumer's value to the next one's, and from one turn's to the next one's.

@@ -41,49 +41,71 @@ use crate::passes::{Pass, Remark};
 const CONSUMERS_IF_WIDE: u32 = 16;
 const MANY_CONSUMERS: u32 = 32;
 const FEW_CONSUMERS: u32 = 8;
+/// The most instructions that a kernel may have, if it is to make do with the registers for four blocks at a time.
+const LIGHT_KERNEL: usize = 250;
 
 const PASSES: [Pass; 2] = [Pass::Stage, Pass::Spread];
 
 /// Offers one team that asks nothing of alignment, and a larger one that has wide accesses if it can.
 pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
-    let allowed = Vec::from_iter(PASSES.into_iter().filter(|pass| proposals.allowed.contains(pass)));
     if logical.space.unit == Unit::Block || logical.tree.loops().next().is_none() {
         return;
     }
+    let allowed = Vec::from_iter(PASSES.into_iter().filter(|pass| proposals.allowed.contains(pass)));
     let mut decline = |reason: &str, location: Option<_>| {
         let remark =
             |&pass| Remark::declined(pass, format!("a loop gets no helper threads: {reason}")).at(location.clone());
         proposals.refusals.extend(allowed.iter().map(remark));
     };
-    let bodies = plan::bodies(logical);
+    let (bodies, base) = (plan::bodies(logical), &proposals.base);
     let flow = match Flow::of(logical.tree) {
         Ok(flow) => flow,
         Err(reason) => return decline(reason, None),
     };
-    let base = &proposals.base;
     let attempt = |consumers, is_wide| {
         let team = Team { is_wide, only: (allowed.len() == 1).then_some(allowed[0]) };
-        let mut dimensions = Vec::from_iter(base.dimensions.iter().map(|own| Dimension::plain(own.axis, 1)));
-        dimensions[0].threads = consumers;
-        let attempts = plan::plans(logical, &flow, &bodies, dimensions[0], team);
-        let plans = Vec::from_iter(attempts.iter().filter_map(|(_, plan)| plan.as_ref().ok()));
-        let is_useful = plans.iter().any(|plan| !is_wide || plan.layout.width > 1);
-        let mut mapping = Mapping { dimensions, team: Some(team), ..base.clone() };
-        mapping.helpers = logical.gpu.warp - consumers + PRODUCERS as u32;
-        mapping.preconditions.extend(plans.iter().flat_map(|plan| plan.preconditions.iter().cloned()));
-        (is_useful.then_some(mapping), attempts)
+        let dimension = Dimension::plain(base.dimensions[0].axis, consumers);
+        let (mut plans, mut refusals) = (Vec::new(), Vec::new());
+        for (header, plan) in plan::plans(logical, &flow, &bodies, dimension, team) {
+            plan.map_or_else(|reason| refusals.push((header, reason)), |plan| plans.push(plan));
+        }
+        (mapping(logical, base, dimension, team, &plans), plans, refusals)
     };
 
-    let (few, attempts) = attempt(FEW_CONSUMERS, false);
-    for (header, plan) in attempts {
-        plan.err().into_iter().for_each(|reason| decline(reason, header.terminator().location()));
+    let (few, plans, refusals) = attempt(FEW_CONSUMERS, false);
+    refusals.into_iter().for_each(|(header, reason)| decline(reason, header.terminator().location()));
+    if plans.iter().all(|plan| plan.is_shared_out(&flow)) {
+        let locations = plans.iter().map(|plan| plan.cut.body.counted.header.terminator().location());
+        return locations.for_each(|location| decline("the threads share out its turns already", location));
     }
-    // Each variant takes time to build, and a box of several dimensions is seldom small.
-    let has_few_threads = base.side(base.dimensions[0]).most.is_some_and(|most| most <= FEW_CONSUMERS);
-    let needs_one = has_few_threads || base.dimensions.len() > 1;
-    let larger = || attempt(CONSUMERS_IF_WIDE, true).0.or_else(|| attempt(MANY_CONSUMERS, false).0);
-    let larger = (few.is_some() && !needs_one).then(larger).flatten();
-    proposals.offered.extend(few.into_iter().chain(larger));
+    proposals.offered.push(few);
+
+    // Each variant takes time to build. A larger team only gains in its accesses, and many dimensions mean many threads.
+    let may_be_many = base.side(base.dimensions[0]).most.is_none_or(|most| most > FEW_CONSUMERS);
+    if may_be_many && base.dimensions.len() == 1 && plans.iter().any(|plan| plan.strides.has_own_accesses()) {
+        let mut larger =
+            [(CONSUMERS_IF_WIDE, true), (MANY_CONSUMERS, false)].into_iter().filter_map(|(count, is_wide)| {
+                let (mapping, plans, _) = attempt(count, is_wide);
+                plans.iter().any(|plan| !is_wide || plan.layout.width > 1).then_some(mapping)
+            });
+        proposals.offered.extend(larger.next());
+    }
+}
+
+/// Left to itself, the assembler saves registers by starting each load just before its use. So it gets a budget.
+fn mapping(logical: &Logical<'_, '_>, base: &Mapping, first: Dimension, team: Team, plans: &[Plan<'_>]) -> Mapping {
+    let others = base.dimensions[1..].iter().map(|own| Dimension::plain(own.axis, 1));
+    let is_light = logical.kernel().instructions().count() <= LIGHT_KERNEL
+        && (first.threads > FEW_CONSUMERS || !plans.iter().any(|plan| plan.cut.is_costly()));
+    let needed = plans.iter().flat_map(|plan| &plan.preconditions);
+    Mapping {
+        dimensions: [first].into_iter().chain(others).collect(),
+        helpers: logical.gpu.warp - first.threads + PRODUCERS as u32,
+        team: Some(team),
+        resident_blocks: Some(if is_light { 4 } else { 2 }),
+        preconditions: base.preconditions.iter().chain(needed).cloned().collect(),
+        ..base.clone()
+    }
 }
 
 /// The same for `spread` alone, since [`propose`] serves both passes where both are allowed.
@@ -116,6 +138,9 @@ pub fn apply(device: &Module, clone: &str, variant: &Variant, mapping: &Mapping)
     let outcomes =
         HashMap::from_iter(plans.iter().flat_map(|plan| pipeline::build(device, mapping, &flow, plan, buffers)));
     meeting::restore_dominance(device, tree.kernel(), outcomes);
+    // The copies have no marks of where a variable lives, so nothing else may.
+    let marks = tree.kernel().calls().filter(|call| call.callee_name().starts_with("llvm.lifetime."));
+    Vec::from_iter(marks).into_iter().for_each(|mark| device.erase(*mark));
     remarks
 }
 

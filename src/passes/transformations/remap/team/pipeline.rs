@@ -33,7 +33,7 @@ pub(super) struct Pipeline<'a, 'm> {
 /// One tile's turns.
 #[derive(Clone, Copy)]
 pub(super) struct Strip<'m> {
-    /// The first turn's number, as an `i64`.
+    /// The first turn's number in the loop.
     pub first: Value<'m>,
     /// How many there are, as an `i32`. That is at least 1.
     pub length: Value<'m>,
@@ -56,15 +56,16 @@ pub(super) fn build<'m>(
     let carried = Vec::from_iter(body.carried().map(variable));
     let outcomes = HashMap::from_iter(plan.cut.outcomes.iter().copied().map(variable));
 
+    let count_type = plan.briefing.counts.ty;
     builder.go_before(meeting.arrival);
     carried.iter().for_each(|&(phi, variable)| builder.store(body.first_value(phi), variable, 0));
     plan.briefing.post(&builder, mailbox, gpu.thread_index(&builder, Axis::X));
-    let turns = builder.binary(Opcode::Add, builder.resize(body.repeats, 64, false), context.i64(1));
+    let turns = builder.binary(Opcode::Add, builder.reinterpret(body.repeats, count_type), count_type.constant(1));
 
     builder.go_to(meeting.start);
-    let own_count = builder.phi(turns.ty());
+    let own_count = builder.phi(count_type);
     for from in meeting.start.predecessors() {
-        own_count.add_incoming(if from == meeting.arrival.block() { turns } else { context.i64(0) }, from);
+        own_count.add_incoming(if from == meeting.arrival.block() { turns } else { count_type.zero() }, from);
     }
     let pipeline = Pipeline::new(builder, mapping, flow, plan, mailbox);
     pipeline.run(gpu, buffers, *own_count, |strip| pipeline.consume(strip, &carried, &outcomes));
@@ -156,7 +157,7 @@ impl<'a, 'm> Pipeline<'a, 'm> {
 
     /// The number in the loop of one of a strip's turns.
     pub fn number_of(&self, strip: Strip<'m>, turn: Value<'m>) -> Value<'m> {
-        self.builder.binary(Opcode::Add, strip.first, self.builder.resize(turn, 64, false))
+        self.builder.binary(Opcode::Add, strip.first, self.builder.reinterpret(turn, strip.first.ty()))
     }
 
     /// Builds a loop that is not to be unrolled. Given a counter, `work` returns its next value, and whether to go on.

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::body::Body;
+use super::body::{Body, Counting};
 use super::briefing::Briefing;
 use super::cut::Cut;
 use super::flow::Flow;
 use super::layout::Layout;
 use super::order::Order;
-use super::strides::Strides;
+use super::strides::{Direction, Strides};
 use crate::analysis::index::Atom;
 use crate::analysis::reachable;
 use crate::llvm::{Block, Loop};
@@ -19,6 +19,8 @@ use crate::passes::variant::Precondition;
 /// The most loops that get a pipeline, and the most that each one's mailbox may take.
 const MAX_LOOPS: usize = 4;
 const MAX_MAILBOX_BYTES: u64 = 3 << 9;
+/// The most turns that a pipeline counts in 32 bits.
+const MAX_NARROW_TURNS: i64 = 1 << 30;
 
 /// How one loop is run.
 pub(super) struct Plan<'m> {
@@ -37,12 +39,12 @@ pub fn bodies<'m>(logical: &Logical<'_, 'm>) -> Vec<Attempt<'m, Body<'m>>> {
     let outermost = Vec::from_iter(logical.tree.nodes[0].loops.all().filter(|own| own.parent().is_none()));
     let has_entrances = outermost.iter().all(|own| own.entrance().is_some());
     let [_, exit] = logical.body_and_exit();
-    let read =
-        |own: Loop<'_, 'm>| match has_entrances && reachable([own.header()], Block::successors).any(|at| at == exit) {
-            true => Body::of(own),
-            false => Err("it is too complex"),
-        };
-    outermost.into_iter().map(|own| (own.header(), read(own))).collect()
+    let countings = Vec::from_iter(outermost.iter().map(|&own| has_entrances.then(|| Counting::build(own))?));
+    let read = |own: Loop<'_, 'm>, counting| match reachable([own.header()], Block::successors).any(|at| at == exit) {
+        true => Body::of(own, counting),
+        false => Err("it is too complex"),
+    };
+    outermost.into_iter().zip(countings).map(|(own, counting)| (own.header(), read(own, counting))).collect()
 }
 
 /// Plans each loop for a team whose consumers lie along `dimension`.
@@ -80,7 +82,7 @@ impl<'m> Plan<'m> {
         team.only.is_none_or(|pass| pass == cut.pass()).then_some(()).ok_or("the pass that it needs is disabled")?;
 
         let strides = Strides::of(index, flow, &cut, Atom::Logical(dimension.axis));
-        if logical.axes().count() > 1 && !strides.has_own_access(index, logical.axes()) {
+        if logical.axes().count() > 1 && !strides.moves_along_all(index, logical.axes()) {
             return Err("its threads, which have several dimensions, share what they load");
         }
         let side = &logical.space.sides[dimension.axis as usize];
@@ -94,9 +96,21 @@ impl<'m> Plan<'m> {
             }
             None => lay_out(1),
         };
-        let briefing =
-            Briefing::of(logical.tree, flow, &cut, rows).filter(|own| own.mailbox_bytes <= MAX_MAILBOX_BYTES);
+        let is_short = cut.body.fixed_turns(index).map(|turns| turns.is_within(0, MAX_NARROW_TURNS));
+        let is_short = is_short.filter(|formula| logical.host_knows(formula) && formula.as_constant() != Some(0));
+        let count_type = module.context().integer(if is_short.is_some() { 32 } else { 64 });
+        preconditions.extend(is_short.filter(|formula| formula.as_constant().is_none()).map(Precondition::Holds));
+        let briefing = Briefing::of(logical.tree, flow, &cut, rows, count_type)
+            .filter(|own| own.mailbox_bytes <= MAX_MAILBOX_BYTES);
         let (layout, briefing) = layout.zip(briefing).ok_or("too much would pass through shared memory")?;
         Ok(Self { cut, strides, layout, briefing, preconditions })
+    }
+
+    /// Whether this is like a grid-stride loop: threads share out its independent turns already, and helpers add nothing.
+    pub fn is_shared_out(&self, flow: &Flow<'m>) -> bool {
+        let body = &self.cut.body;
+        let starts_apart = |phi| body.first_value(phi).as_instruction().is_some_and(|first| flow.varies(first));
+        let walks_rows = self.strides.direction == Direction::Turns && !self.strides.contiguous.is_empty();
+        self.cut.duties.is_empty() && !walks_rows && body.counters().any(starts_apart)
     }
 }

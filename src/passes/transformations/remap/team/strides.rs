@@ -59,8 +59,13 @@ impl<'m> Strides<'m> {
         Self { direction, early_loads: loads.filter(is_early).collect(), contiguous, own, along }
     }
 
+    /// Whether the producers' accesses differ between logical threads.
+    pub fn has_own_accesses(&self) -> bool {
+        !self.own.is_empty()
+    }
+
     /// Whether some access may move along each of these axes.
-    pub fn has_own_access(&self, index: &Index<'_, 'm>, axes: impl Iterator<Item = Axis>) -> bool {
+    pub fn moves_along_all(&self, index: &Index<'_, 'm>, axes: impl Iterator<Item = Axis>) -> bool {
         let axes = Vec::from_iter(axes.map(Atom::Logical));
         let moves = |access, axis| index.stride(&address(index, access), axis).is_none_or(|found| found.0 != 0.into());
         self.own.iter().any(|&access| axes.iter().all(|axis| moves(access, axis)))
@@ -80,13 +85,7 @@ impl<'m> Strides<'m> {
         let mut group = Group { along: &self.along, width, preconditions: BTreeSet::new() };
         match self.direction {
             Direction::Threads => limits.into_iter().try_for_each(|limit| group.require(limit.clone(), width))?,
-            Direction::Turns => {
-                let repeats = cut.body.repeats.as_unsigned().map(Expression::constant);
-                group.require(
-                    repeats.or_else(|| index.expressions.get(cut.body.repeats))?.resized(64) + 1.into(),
-                    width,
-                )?
-            }
+            Direction::Turns => group.require(cut.body.fixed_turns(index)?, width)?,
         }
         for &access in &self.contiguous {
             (access.is(Opcode::Store) || self.early_loads.contains(&access)).then_some(())?;

@@ -62,6 +62,38 @@ __global__ void around(unsigned *__restrict__ data, int columns, int middle) {
   row[middle + 1] += row[middle];
 }
 
+// The second loop's step comes from the first loop's counter, and its last counter is used afterwards.
+// applied: stage in in_sequence: load ahead
+__global__ void in_sequence(unsigned *out, const unsigned *data, int first_turns, int columns) {
+  const unsigned *row = data + thread_index() * columns;
+  unsigned sum = 0, weight = 0;
+  int i = 0, last;
+  do sum = sum * 3 + row[last = i];
+  while (++i < first_turns + thread_index());
+  for (; i < columns; i++, weight += last) sum = sum * 5 + row[i] * weight;
+  out[thread_index()] = sum + i + weight;
+}
+
+// Threads that skip the loop must still go on after the helpers' barriers.
+// applied: stage in early_ways_out: load ahead
+__global__ void early_ways_out(unsigned *out, const unsigned *data, const int *keys, int columns) {
+  int row = thread_index();
+  unsigned sum = row;
+  switch (keys[row] % 4) {
+  case 0: return;
+  case 1: sum = data[row]; break;
+  case 2: sum = 7; [[fallthrough]];
+  default:
+    for (int i = 0; i < columns; i++) sum = sum * 3 + data[i * ROWS + row] / (keys[i] + 1);
+  }
+  out[row] = sum;
+}
+
+// declined: stage in grid_stride: the threads share out its turns already
+__global__ void grid_stride(unsigned *data, int count) {
+  for (int i = thread_index(); i < count; i += ROWS) data[i] *= 3;
+}
+
 int main() {
   int columns = opaque(COLUMNS), count = ROWS * COLUMNS, *keys = noise<int>(count, 1), *found = noise<int>(ROWS, 2);
   unsigned *data = noise<unsigned>(count, 3), *out = noise<unsigned>(ROWS, 4);
@@ -79,4 +111,10 @@ int main() {
   show("search", found, ROWS);
   around<<<1, ROWS>>>(data, columns, opaque(100));
   show("around", data, count);
+  in_sequence<<<1, ROWS>>>(out, data, opaque(70), columns);
+  show("in sequence", out, ROWS);
+  early_ways_out<<<1, ROWS>>>(out, data, keys, columns);
+  show("early ways out", out, ROWS);
+  grid_stride<<<1, ROWS>>>(data, opaque(count));
+  show("grid stride", data, count);
 }

@@ -3,6 +3,7 @@
 // arguments: 531 301
 // arguments: 512 256
 // arguments: 3 5
+// applied: stage in column_sums: with wide accesses
 #include "../shape.cuh"
 
 __global__ void column_sums(float *out, const float *matrix, const float *weights, int rows, int columns) {

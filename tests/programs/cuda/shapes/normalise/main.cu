@@ -3,6 +3,7 @@
 // arguments: 301 43
 // arguments: 64 256
 // arguments: 1 3
+// applied: spread in normalise: share the turns
 #include "../shape.cuh"
 
 constexpr float tiny = 1e-6f;

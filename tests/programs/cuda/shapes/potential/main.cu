@@ -3,6 +3,7 @@
 // arguments: 43 601
 // arguments: 32 512
 // arguments: 1 3
+// applied: spread in potential: compute the terms
 #include "../shape.cuh"
 
 struct Point { float x, y, z; };

@@ -3,6 +3,7 @@
 // arguments: 301 277
 // arguments: 64 512
 // arguments: 5 3
+// applied: stage in row_sums: with wide accesses
 #include "../shape.cuh"
 
 __global__ void row_sums(float *out, const float *matrix, const float *weights, int rows, int columns) {
