@@ -13,8 +13,8 @@ use crate::passes::transformations::loops::Copies;
 /// About how many instructions the unrolled turns may have, and how many turns that may be.
 const MAX_INSTRUCTIONS: u64 = 192;
 const MAX_TURNS: u64 = 64;
-/// How many turns' inputs are read before the first of their results is written.
-const BATCH: u64 = 16;
+/// How many registers hold the inputs and results of a batch of turns, which are read and written together.
+const BATCH_REGISTERS: u64 = 32;
 
 impl<'m> Pipeline<'_, 'm> {
     /// Takes many turns at a time, then a few, and then one. The variables hold what passes from one turn to the next,
@@ -28,16 +28,19 @@ impl<'m> Pipeline<'_, 'm> {
         let (builder, Plan { cut, layout, .. }) = (&self.builder, self.plan);
         let size = cut.consumed.iter().filter(|found| !found.is(Opcode::Phi) && !rounding::is_fence(***found)).count();
         let most = (MAX_INSTRUCTIONS / size.max(1) as u64).clamp(1, MAX_TURNS.min(layout.turns));
+        let words = |value: &Instruction<'m>| builder.module().allocation_size(value.ty()).div_ceil(4);
+        let registers: u64 = cut.inputs.iter().chain(&cut.late_results).map(words).sum();
+        let batch = 1 << (BATCH_REGISTERS / registers.max(2)).max(1).ilog2();
         let mut start = strip.length.ty().zero();
         for count in [1 << most.ilog2(), 1 << most.ilog2() >> 3].into_iter().filter(|&count| count > 1).chain([1]) {
             let end = self.with(Opcode::And, strip.length, !(count - 1));
             self.only_if(Some(builder.compare(Comparison::NotEqual, start, end)), || {
                 self.repeat(start, |turn| {
                     let mut state = Vec::from_iter(carried.iter().map(|(phi, own)| builder.load(phi.ty(), *own, 0)));
-                    let batch =
-                        |done| self.take_turns(strip, self.with(Opcode::Add, turn, done), count.min(BATCH), &mut state);
+                    let take =
+                        |done| self.take_turns(strip, self.with(Opcode::Add, turn, done), count.min(batch), &mut state);
                     let last =
-                        Vec::from_iter((0..count).step_by(BATCH as usize).map(batch)).pop().expect("there is a turn");
+                        Vec::from_iter((0..count).step_by(batch as usize).map(take)).pop().expect("there is a turn");
                     carried.iter().zip(state).for_each(|(&(_, variable), value)| builder.store(value, variable, 0));
                     cut.outcomes.iter().for_each(|value| builder.store(last.of(**value), outcomes[value], 0));
                     let next = self.with(Opcode::Add, turn, count);

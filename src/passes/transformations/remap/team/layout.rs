@@ -16,6 +16,8 @@ const MAX_BYTES: u64 = 42 << 10;
 const MAX_ITEMS: u64 = 16;
 const MAX_INSTRUCTIONS: u64 = 512;
 const MAX_LOADED_BYTES: u64 = 160;
+/// How many rows of memory one producer may walk.
+const MAX_OWN_ROWS: u64 = 4;
 
 /// One value for each of a block's consumers and each of some turns, in shared memory.
 #[derive(Clone, Copy)]
@@ -177,11 +179,15 @@ impl<'m> Layout<'m> {
     }
 
     /// The places that one producer has in every tile.
-    pub fn runs_of(&self, builder: &Builder<'m>, producer: Value<'m>, direction: Direction) -> Vec<Run<'m>> {
+    pub fn runs_of(&self, builder: &Builder<'m>, producer: Value<'m>, strides: &Strides<'m>) -> Vec<Run<'m>> {
+        let direction = strides.direction;
         let (fast, slow) =
             if direction == Direction::Turns { (self.turns, self.rows) } else { (self.rows, self.turns) };
         let with = |opcode, value, number: u64| builder.binary(opcode, value, builder.context().i32(number as u32));
-        let across = (fast / self.width).min(PRODUCERS);
+        // Rows in one producer share what they load in common, but each needs registers for its own addresses.
+        let has_own_rows = direction == Direction::Turns && strides.has_own_accesses();
+        let across =
+            (fast / self.width).min(if has_own_rows { PRODUCERS * MAX_OWN_ROWS / self.rows } else { PRODUCERS });
         let first_fast = with(Opcode::Mul, with(Opcode::URem, producer, across), self.width);
         let first_slow = if across == PRODUCERS { producer.ty().zero() } else { with(Opcode::UDiv, producer, across) };
         let mut runs = Vec::new();

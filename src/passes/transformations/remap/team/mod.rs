@@ -37,11 +37,11 @@ use crate::passes::mapping::{Dimension, Mapping, Team, Unit};
 use crate::passes::variant::Variant;
 use crate::passes::{Pass, Remark};
 
-/// How many consumers a block has: with wide accesses, without them, and for launches with the fewest threads.
-const CONSUMERS_IF_WIDE: u32 = 16;
-const MANY_CONSUMERS: u32 = 32;
+/// How many consumers a block may have.
 const FEW_CONSUMERS: u32 = 8;
-/// The most instructions that a kernel may have, if it is to make do with the registers for four blocks at a time.
+const SOME_CONSUMERS: u32 = 16;
+const MANY_CONSUMERS: u32 = 32;
+/// The most instructions that a kernel may have, to make do with the registers for more than two blocks at a time.
 const LIGHT_KERNEL: usize = 250;
 
 const PASSES: [Pass; 2] = [Pass::Stage, Pass::Spread];
@@ -83,11 +83,12 @@ pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
     // Each variant takes time to build. A larger team only gains in its accesses, and many dimensions mean many threads.
     let may_be_many = base.side(base.dimensions[0]).most.is_none_or(|most| most > FEW_CONSUMERS);
     if may_be_many && base.dimensions.len() == 1 && plans.iter().any(|plan| plan.strides.has_own_accesses()) {
-        let mut larger =
-            [(CONSUMERS_IF_WIDE, true), (MANY_CONSUMERS, false)].into_iter().filter_map(|(count, is_wide)| {
-                let (mapping, plans, _) = attempt(count, is_wide);
-                plans.iter().any(|plan| !is_wide || plan.layout.width > 1).then_some(mapping)
-            });
+        // More blocks keep more loads in flight, and fewer spend less on starting and ending their pipelines.
+        let if_wide = if plans.iter().any(|plan| plan.cut.is_costly()) { MANY_CONSUMERS } else { SOME_CONSUMERS };
+        let mut larger = [(if_wide, true), (MANY_CONSUMERS, false)].into_iter().filter_map(|(count, is_wide)| {
+            let (mapping, plans, _) = attempt(count, is_wide);
+            plans.iter().any(|plan| !is_wide || plan.layout.width > 1).then_some(mapping)
+        });
         proposals.offered.extend(larger.next());
     }
 }
@@ -95,14 +96,14 @@ pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
 /// Left to itself, the assembler saves registers by starting each load just before its use. So it gets a budget.
 fn mapping(logical: &Logical<'_, '_>, base: &Mapping, first: Dimension, team: Team, plans: &[Plan<'_>]) -> Mapping {
     let others = base.dimensions[1..].iter().map(|own| Dimension::plain(own.axis, 1));
-    let is_light = logical.kernel().instructions().count() <= LIGHT_KERNEL
-        && (first.threads > FEW_CONSUMERS || !plans.iter().any(|plan| plan.cut.is_costly()));
+    let is_light = logical.kernel().instructions().count() <= LIGHT_KERNEL;
+    let blocks = plans.iter().map(Plan::resident_blocks).min().filter(|_| is_light).unwrap_or(2);
     let needed = plans.iter().flat_map(|plan| &plan.preconditions);
     Mapping {
         dimensions: [first].into_iter().chain(others).collect(),
         helpers: logical.gpu.warp - first.threads + PRODUCERS as u32,
         team: Some(team),
-        resident_blocks: Some(if is_light { 4 } else { 2 }),
+        resident_blocks: Some(blocks),
         preconditions: base.preconditions.iter().chain(needed).cloned().collect(),
         ..base.clone()
     }

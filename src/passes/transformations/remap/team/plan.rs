@@ -106,6 +106,17 @@ impl<'m> Plan<'m> {
         Ok(Self { cut, strides, layout, briefing, preconditions })
     }
 
+    /// How many blocks are likely to share a multiprocessor's registers without spilling.
+    pub fn resident_blocks(&self) -> u32 {
+        let has_few_addresses = self.layout.width > 1 || self.cut.stores.is_empty();
+        match (self.cut.is_regular, self.cut.is_costly()) {
+            (true, false) if has_few_addresses => 4,
+            (true, false) => 3,
+            (true, true) if self.layout.width > 1 => 3,
+            _ => 2,
+        }
+    }
+
     /// Whether this is like a grid-stride loop: threads share out its independent turns already, and helpers add nothing.
     pub fn is_shared_out(&self, flow: &Flow<'m>) -> bool {
         let body = &self.cut.body;

@@ -17,7 +17,7 @@ impl<'m> Pipeline<'_, 'm> {
         let (builder, Plan { cut, layout, strides, .. }) = (&self.builder, self.plan);
         let (common, own): (Vec<_>, Vec<_>) = cut.produced_values().partition(|&value| cut.is_common(self.flow, value));
         let mut jobs = Vec::new();
-        for run in layout.runs_of(builder, producer, strides.direction) {
+        for run in layout.runs_of(builder, producer, strides) {
             jobs.push((run, (!cut.is_regular).then(|| self.is_inside(strip, run.first)), &own));
         }
         for later in (0..layout.turns).step_by(PRODUCERS as usize).filter(|_| !common.is_empty()) {
@@ -50,7 +50,7 @@ impl<'m> Pipeline<'_, 'm> {
     /// Makes the stores for a producer's places in a strip.
     pub fn store_results(&self, producer: Value<'m>, strip: Strip<'m>) {
         let (builder, Plan { cut, layout, strides, .. }) = (&self.builder, self.plan);
-        for run in layout.runs_of(builder, producer, strides.direction) {
+        for run in layout.runs_of(builder, producer, strides) {
             self.only_if(Some(self.is_inside(strip, run.first)), || {
                 let mut lanes = self.start_lanes(strip, run);
                 for &result in cut.early_results.iter().chain(&cut.late_results) {

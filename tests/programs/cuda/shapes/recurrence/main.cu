@@ -3,7 +3,7 @@
 // arguments: 301 77
 // arguments: 64 256
 // arguments: 1 3
-// applied: stage in recurrence: and store its results, in tiles of 16 threads by 128 turns, with wide
+// applied: stage in recurrence: and store its results
 #include "../shape.cuh"
 
 __global__ void recurrence(float *out, const float *gains, const float *inflows, int sequences, int steps) {
