@@ -1,15 +1,13 @@
 //! Chooses a kernel's items: neighbours where they can share wide accesses, and otherwise ones that need nothing.
 
-use std::collections::BTreeSet;
-
 use super::body::Body;
-use super::cost::{Cost, wide_accesses};
+use super::cost::Cost;
 use super::items::Items;
-use super::turns::TURNS;
 use super::variation::Variation;
 use super::versions::Versions;
-use crate::analysis::index::{Atom, Expression};
-use crate::llvm::Instruction;
+use super::width;
+use crate::analysis::index::Atom;
+use crate::llvm::{Instruction, Loop};
 use crate::passes::Pass;
 use crate::passes::mapping::{Dimension, Layout, Mapping};
 use crate::passes::transformations::remap::Proposals;
@@ -19,6 +17,11 @@ use crate::passes::variant::{ALIGNMENT, Precondition};
 /// How many items there are along the first two dimensions.
 type Counts = [u32; 2];
 
+/// The shapes to try, the best first.
+const PATCHES: [Counts; 3] = [[4, 4], [4, 2], [2, 2]];
+const ROWS: [Counts; 2] = [[1, 4], [1, 2]];
+const COLUMNS: [Counts; 2] = [[4, 1], [2, 1]];
+const MAX_ITEMS: u32 = 16;
 /// How many threads a block has along them, if its threads share the loads of a loop, and if they share a row's.
 const PATCH_THREADS: Counts = [16, 16];
 const WIDE_ROW_THREADS: Counts = [32, 4];
@@ -70,28 +73,25 @@ impl<'m> Chooser<'_, 'm> {
         if self.has_busy_loop() {
             return Err("its loop already keeps many loads in flight");
         }
-        let saved = |counts| Cost::of(self.body, &self.probe(counts)).saved_loads;
-        let shares_rows = self.has_room(1, 2) && saved([1, 2]) > 2 * saved([1, 1]) + self.uniform_loads();
-        let (plain, wide) = if self.has_room(0, 2) && self.has_room(1, 2) && self.is_outer_product() {
-            let patch = |layout| self.first_that_fits(&[[4, 4], [4, 2], [2, 2]], layout, Some(PATCH_THREADS));
-            (patch(Layout::Strided), patch(Layout::Neighbours).ok())
-        } else if shares_rows {
-            let shapes =
-                self.width().map(|width| [[width, (16 / width).min(4)], [width, (16 / width).min(2)], [width, 1]]);
-            let wide = shapes.map(|shapes| self.first_that_fits(&shapes, Layout::Neighbours, Some(WIDE_ROW_THREADS)));
-            (self.first_that_fits(&[[1, 4], [1, 2]], Layout::Strided, None), wide.and_then(Result::ok))
+        let width = width::neighbours(self.body, self.base.dimensions[0].axis);
+        let strided = |shapes: &[Counts], threads| self.first_that_fits(shapes, Layout::Strided, threads);
+        let side_by_side = |shapes: &[Counts], threads| self.first_that_fits(shapes, Layout::Neighbours, threads).ok();
+        let (plain, wide) = if self.is_outer_product() {
+            (strided(&PATCHES, Some(PATCH_THREADS)), side_by_side(&PATCHES, Some(PATCH_THREADS)))
+        } else if self.rows_share_loads() {
+            let shapes = |width: u32| [4, 2, 1].map(|rows| [width, (MAX_ITEMS / width).min(rows)]);
+            (strided(&ROWS, None), width.and_then(|width| side_by_side(&shapes(width), Some(WIDE_ROW_THREADS))))
         } else {
-            let wide = self.width().map(|width| self.first_that_fits(&[[width, 1]], Layout::Neighbours, None));
-            let is_long = self
-                .base
-                .side(self.base.dimensions[0])
-                .most
-                .is_none_or(|most| most >= 4 * self.base.dimensions[0].threads || !self.has_room(1, 4));
-            let shapes = if is_long { [[4, 1], [2, 1]] } else { [[1, 4], [1, 2]] };
-            (self.first_that_fits(&shapes, Layout::Strided, None), wide.and_then(Result::ok))
+            let is_short = !self.has_room(0, COLUMNS[0][0] * self.base.dimensions[0].threads) && self.has_room(1, 4);
+            // The jam of a nest of loops is too slow to build twice.
+            let width = width.filter(|_| self.body.loops().all().all(Loop::is_innermost));
+            (
+                strided(if is_short { &ROWS } else { &COLUMNS }, None),
+                width.and_then(|width| side_by_side(&[[width, 1]], None)),
+            )
         };
         let is_of_size = |precondition: &Precondition| matches!(precondition, Precondition::Multiple(..));
-        match wide.and_then(|wide| self.with_needs(wide)) {
+        match wide.and_then(|wide| width::with_preconditions(self.body, wide)) {
             // Nearly every buffer is aligned, but sizes may well be odd.
             Some(wide) if wide.preconditions.iter().any(is_of_size) => Ok(plain.into_iter().chain([wide]).collect()),
             Some(wide) => Ok(vec![wide]),
@@ -102,70 +102,29 @@ impl<'m> Chooser<'_, 'm> {
     /// Whether a loop has loads that depend on only the first dimension, and loads that depend on only the second.
     fn is_outer_product(&self) -> bool {
         let probe = self.probe([2, 2]);
-        let loads = || self.body.loads_in_loops();
-        [0, 1].into_iter().all(|only| loads().any(|load| probe.get(*load) == probe.items.among([only])))
+        let has_own_load = |only| self.body.loads_in_loops().any(|load| probe.get(*load) == probe.items.among([only]));
+        [0, 1].into_iter().all(|dimension| self.has_room(dimension, 2) && has_own_load(dimension))
     }
 
-    /// Whether the kernel has loops whose turns are the same for all items, and whose loads the items cannot share.
+    /// Whether two rows have loads in common, other than those that all threads make.
+    fn rows_share_loads(&self) -> bool {
+        let (saved, probe) = (|counts| Cost::of(self.body, &self.probe(counts)).saved_loads, self.probe([2, 2]));
+        let is_uniform =
+            |&load: &Instruction<'m>| self.body.is_load_from_memory(load) && probe.copies(*load).len() == 1;
+        self.has_room(1, 2) && saved([1, 2]) > 2 * saved([1, 1]) + self.body.instructions().filter(is_uniform).count()
+    }
+
+    /// Whether its loops only walk along each thread's own data, with the same turns for all.
     fn has_busy_loop(&self) -> bool {
-        let probe = self.probe([2, 2]);
-        let is_own = |load: Instruction<'m>| {
-            probe.get(*load) == probe.items.dimensions() && self.contiguous_size(load).is_none()
+        let (probe, index) = (self.probe([2, 2]), self.body.logical.index());
+        let is_own_walk = |load: Instruction<'m>| {
+            let counter = self.body.loops().around(load.block()).map(|own| Atom::Counter(own.header()));
+            counter.is_some_and(|counter| index.stride(&index.form(load.operand(0), load), &counter).is_some())
+                && probe.get(*load) == probe.items.dimensions()
+                && !probe.line.stop(load.block()).is_masked()
+                && width::contiguous_size(self.body, load, self.base.dimensions[0].axis).is_none()
         };
-        let mut loads = self.body.loads_in_loops().peekable();
-        loads.peek().is_some() && loads.all(|load| is_own(load) && !probe.line.stop(load.block()).is_masked())
-    }
-
-    fn uniform_loads(&self) -> usize {
-        let probe = self.probe([2, 2]);
-        self.body
-            .instructions()
-            .filter(|&load| self.body.is_load_from_memory(load) && probe.copies(*load).len() == 1)
-            .count()
-    }
-
-    /// How many neighbours make the widest access, if any access is contiguous.
-    fn width(&self) -> Option<u32> {
-        let sizes = BTreeSet::from_iter(self.body.instructions().filter_map(|access| self.contiguous_size(access)));
-        Some((ALIGNMENT / sizes.last()?).max((ALIGNMENT / sizes.first()?).min(4)) as u32)
-    }
-
-    /// The bytes of an access, if it is narrow and neighbouring threads' lie side by side.
-    fn contiguous_size(&self, access: Instruction<'m>) -> Option<u64> {
-        let (index, along) = (self.body.logical.index(), Atom::Logical(self.base.dimensions[0].axis));
-        let size = self.body.logical.tree.module.store_size(access.accessed_type()?);
-        let (stride, _) = index.stride(&index.form(access.address()?, access), &along)?;
-        (stride.as_constant() == Some(size.cast_signed()) && size.is_power_of_two() && size < ALIGNMENT).then_some(size)
-    }
-
-    /// Adds the fewest preconditions that make the most accesses wide, unless none can be.
-    fn with_needs(&self, mut mapping: Mapping) -> Option<Mapping> {
-        let (body, items) = (self.body, Items(mapping.dimensions.clone()));
-        let (index, variation) = (body.logical.index(), Versions::of(body, &items).main);
-        let mut needs = BTreeSet::new();
-        for (access, address) in body.instructions().filter_map(|access| Some((access, access.address()?))) {
-            for atom in index.form(address, access).atoms() {
-                match atom {
-                    Atom::Opaque(buffer) if buffer.ty().is_pointer() => {
-                        needs.extend(body.input(*buffer).map(Precondition::Aligned))
-                    }
-                    Atom::Fixed(number) if body.logical.host_knows(number) => needs.extend(
-                        Expression::inputs(number)
-                            .into_iter()
-                            .map(|own| Precondition::Multiple(own, items.0[0].items.max(TURNS))),
-                    ),
-                    _ => {}
-                }
-            }
-        }
-        let count = |needs: &BTreeSet<_>| wide_accesses(body, &variation, &(needs | &body.preconditions));
-        let most = Some(count(&needs)).filter(|&most| most > 0)?;
-        for need in needs.clone().into_iter().rev() {
-            needs.remove(&need);
-            needs.extend((count(&needs) < most).then_some(need));
-        }
-        mapping.preconditions.extend(needs);
-        Some(mapping)
+        self.body.loads_in_loops().next().is_some() && self.body.loads_in_loops().all(is_own_walk)
     }
 
     fn first_that_fits(

@@ -2,11 +2,12 @@
 //!
 //! Each copy of a value is kept in a variable, which LLVM then puts in registers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::addresses::{Address, Addresses};
+use super::addresses::Address;
 use super::body::Body;
 use super::items::{Dimensions, Item};
+use super::sums::Sums;
 use super::variation::Variation;
 use crate::llvm::{Block, Builder, Instruction, Opcode, Value};
 
@@ -18,13 +19,15 @@ pub(super) struct Copies<'a, 'm> {
     pub builder: &'a Builder<'m>,
     pub body: &'a Body<'a, 'm>,
     pub variation: &'a Variation<'m>,
-    pub addresses: Addresses<'a, 'm>,
+    pub sums: Sums<'a, 'm>,
     /// The first item's coordinate along each dimension.
     first: Vec<Value<'m>>,
     /// The conditions that have already been worked out for all items.
     pub agreed: HashMap<Instruction<'m>, Value<'m>>,
     variables: HashMap<(Value<'m>, Item), Value<'m>>,
-    /// Addresses that an item is sure to have used. Others nearby are written as offsets from them, so that LLVM sees
+    /// The masked accesses of neighbours, whose addresses are worked out for absent items too, and the instructions that do so.
+    speculated: HashSet<Instruction<'m>>,
+    /// Addresses that are sure to be right. Others nearby are written as offsets from them, so that LLVM sees
     /// which accesses are the same and which are neighbours.
     pub anchors: Vec<(Instruction<'m>, Item, Address)>,
 }
@@ -37,8 +40,12 @@ impl<'a, 'm> Copies<'a, 'm> {
         first: Vec<Value<'m>>,
     ) -> Self {
         let (agreed, variables, anchors) = Default::default();
-        let addresses = Addresses::new(body, variation, &body.preconditions);
-        Self { builder, body, variation, addresses, first, agreed, variables, anchors }
+        let mut sums = Sums::new(body, variation, &body.preconditions);
+        let masked = body.instructions().filter(|found| variation.line.stop(found.block()).is_masked());
+        let with_steps =
+            |access| Some(sums.steps_to_address(access).filter(|_| sums.is_wide(access))?.into_iter().chain([access]));
+        let speculated = masked.filter_map(with_steps).flatten().collect();
+        Self { builder, body, variation, sums, first, agreed, variables, speculated, anchors }
     }
 
     /// An item's copy of any value.
@@ -93,10 +100,14 @@ impl<'a, 'm> Copies<'a, 'm> {
         });
 
         let mut operands = Vec::from_iter(original.operands().map(|operand| self.get(operand, item)));
-        let address = self.addresses.of(original, item);
+        let is_speculated = self.speculated.contains(&original);
+        if is_speculated && is_harmless {
+            return self.set(*original, item, builder.speculate(original, operands));
+        }
+        let address = self.sums.address(original, item);
         if let Some(near) = address.as_ref().and_then(|address| self.near_anchor(original, address)) {
             operands[usize::from(original.is(Opcode::Store))] = near;
-        } else if let Some(address) = address.clone().filter(|_| mask.is_none()) {
+        } else if let Some(address) = address.clone().filter(|_| mask.is_none() || is_speculated) {
             self.anchors.push((original, item, address));
         }
         let copy = builder.copy(original, operands);

@@ -1,14 +1,10 @@
 //! What some items would cost and save.
 
-use std::collections::BTreeSet;
-
-use super::addresses::Addresses;
 use super::body::Body;
-use super::turns;
+use super::sums::Sums;
 use super::variation::Variation;
-use crate::llvm::{Block, Opcode, Value};
+use crate::llvm::{Opcode, Value};
 use crate::passes::rounding;
-use crate::passes::variant::Precondition;
 
 /// How many instructions a thread may have for all its items, not counting the edge.
 const MAX_SIZE: usize = 1_200;
@@ -29,7 +25,7 @@ impl Cost {
     pub fn of<'m>(body: &Body<'_, 'm>, variation: &Variation<'m>) -> Self {
         let module = body.logical.tree.module;
         let words = |value: Value<'m>| module.store_size(value.ty()).div_ceil(4);
-        let mut addresses = Addresses::new(body, variation, &body.preconditions);
+        let mut sums = Sums::new(body, variation, &body.preconditions);
         let (mut cost, mut carried, mut loaded) = (Self::default(), 0, Vec::new());
         for &block in &body.blocks {
             let mut registers = 0;
@@ -41,7 +37,7 @@ impl Cost {
                     carried += words(*instruction) * copies.len() as u64;
                 } else if body.is_load_from_memory(instruction) {
                     let before = loaded.len();
-                    for address in copies.into_iter().filter_map(|item| addresses.of(instruction, item)) {
+                    for address in copies.into_iter().filter_map(|item| sums.address(instruction, item)) {
                         loaded.extend((!loaded.contains(&address)).then_some(address));
                     }
                     registers += words(*instruction) * (loaded.len() - before) as u64;
@@ -63,17 +59,4 @@ impl Cost {
         ];
         limits.into_iter().find_map(|(is_over, reason)| is_over.then_some(reason))
     }
-}
-
-/// How many of the body's accesses the items would share with their neighbours, or with a loop's next turns.
-pub(super) fn wide_accesses<'m>(
-    body: &Body<'_, 'm>,
-    variation: &Variation<'m>,
-    preconditions: &BTreeSet<Precondition>,
-) -> usize {
-    let mut addresses = Addresses::new(body, variation, preconditions);
-    let unrolled = turns::to_unroll(body, variation).into_iter().flat_map(Block::instructions);
-    let along_loops =
-        unrolled.filter(|&load| load.is_plain_load() && addresses.is_wide_in_loop(load, load.block())).count();
-    along_loops + body.instructions().filter(|&access| addresses.is_wide(access)).count()
 }

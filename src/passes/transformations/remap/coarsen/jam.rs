@@ -6,6 +6,8 @@ use super::copies::{Copies, Mask};
 use super::items::{Dimensions, Item};
 use crate::llvm::{Block, Comparison, Instruction, Opcode, Value};
 
+const LOOP_HINTS: &str = "llvm.loop";
+
 struct Jam<'a, 'm> {
     copies: Copies<'a, 'm>,
     /// The new block for each stop.
@@ -31,6 +33,7 @@ pub(super) fn run(copies: Copies<'_, '_>, favours_width: bool) {
     let mut jam = Jam { copies, starts, arrivals, brought: HashMap::new() };
     for (position, stop) in stops.iter().enumerate() {
         builder.go_to(jam.starts[position]);
+        jam.take_phis(stop.block);
         let mask = stop.is_masked().then(|| jam.enter(position));
         jam.run_block(stop.block, mask.as_deref(), favours_width);
         match stop.block.terminator().is(Opcode::Ret) {
@@ -55,19 +58,25 @@ impl<'m> Jam<'_, 'm> {
         mask
     }
 
-    fn run_block(&mut self, block: Block<'m>, mask: Mask<'_, 'm>, favours_width: bool) {
+    /// What was brought is then forgotten, or it would seem to be live round a loop.
+    fn take_phis(&mut self, block: Block<'m>) {
         let builder = self.copies.builder;
         for phi in block.phis() {
             for item in self.copies.variation.copies(*phi) {
-                let value = builder.load(phi.ty(), self.brought(phi, item), 0);
-                self.copies.set(*phi, item, value);
+                let variable = self.brought(phi, item);
+                self.copies.set(*phi, item, builder.load(phi.ty(), variable, 0));
+                builder.store(phi.ty().poison(), variable, 0);
             }
         }
-        let Some(here) = mask else { return self.copies.copy_block(block, None) };
+    }
+
+    fn run_block(&mut self, block: Block<'m>, mask: Mask<'_, 'm>, favours_width: bool) {
+        let builder = self.copies.builder;
+        let Some(here) = mask else { return self.run_for_all(block) };
         let (anchors, some_are_absent, after) = (self.copies.anchors.len(), builder.new_block(), builder.new_block());
-        if favours_width && block.instructions().any(|access| self.copies.addresses.is_wide(access)) {
+        if favours_width && block.instructions().any(|access| self.copies.sums.is_wide(access)) {
             builder.continue_if(builder.all(here.iter().copied()), some_are_absent);
-            self.copies.copy_block(block, None);
+            self.run_for_all(block);
             self.copies.anchors.truncate(anchors);
             builder.jump(after);
         } else {
@@ -75,9 +84,16 @@ impl<'m> Jam<'_, 'm> {
         }
         builder.go_to(some_are_absent);
         self.copies.copy_block(block, mask);
-        self.copies.anchors.truncate(anchors);
         builder.jump(after);
         builder.go_to(after);
+    }
+
+    fn run_for_all(&mut self, block: Block<'m>) {
+        self.copies.copy_block(block, None);
+        // LLVM would merge the last store with a masked version's, and so split the wide store that it is part of.
+        if block.instructions().any(|store| store.is(Opcode::Store) && self.copies.sums.is_wide(store)) {
+            self.copies.builder.call("llvm.sideeffect", self.copies.builder.context().void(), &[]);
+        }
     }
 
     /// Ends a block from which all its items go the same way.
@@ -152,5 +168,3 @@ impl<'m> Jam<'_, 'm> {
         *self.brought.entry((phi, item)).or_insert_with(|| self.copies.builder.stack_slot(phi.ty()))
     }
 }
-
-const LOOP_HINTS: &str = "llvm.loop";

@@ -5,13 +5,13 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `choice.rs`, `cost.rs` | Which items to propose |
+//! | `choice.rs`, `width.rs`, `cost.rs` | Which items to propose |
 //! | `variation.rs`, `line.rs` | Which values and branches differ between the items |
 //! | `agreement.rs`, `versions.rs` | A version with no masks for the tests of bounds, and one for the edges |
 //! | `turns.rs` | Which loops to unroll first |
 //! | `jam.rs`, `copies.rs` | The new branches, and the new instructions |
 //! | `shared.rs` | Each logical block's own shared memory |
-//! | `addresses.rs` | Which accesses are the same, and which are neighbours |
+//! | `sums.rs`, `addresses.rs` | Which accesses are the same, and which are neighbours |
 
 mod addresses;
 mod agreement;
@@ -23,9 +23,11 @@ mod items;
 mod jam;
 mod line;
 mod shared;
+mod sums;
 mod turns;
 mod variation;
 mod versions;
+mod width;
 
 use self::body::Body;
 pub use self::choice::propose;
@@ -112,7 +114,7 @@ fn describe<'m>(body: &Body<'_, 'm>, versions: &Versions<'m>, mapping: &Mapping)
     let cost = cost::Cost::of(body, &versions.main);
     let all = [
         (true, format!("each does the work of {} {what}", Vec::from_iter(counts).join(" by "))),
-        (cost::wide_accesses(body, &versions.main, &body.preconditions) > 0, "neighbours share wide accesses".into()),
+        (width::wide_accesses(body, &versions.main, &body.preconditions) > 0, "neighbours share wide accesses".into()),
         (cost.saved_loads > 0, "loads that its items have in common are made once".into()),
     ];
     all.into_iter().filter(|(holds, _)| *holds).map(|(_, message)| Remark::applied(Pass::Coarsen, message)).collect()
