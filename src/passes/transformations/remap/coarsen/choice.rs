@@ -23,7 +23,7 @@ const ROWS: [Counts; 2] = [[1, 4], [1, 2]];
 const COLUMNS: [Counts; 2] = [[4, 1], [2, 1]];
 const MAX_ITEMS: u32 = 16;
 /// How many threads a block has along them, if its threads share the loads of a loop, and if they share a row's.
-const PATCH_THREADS: Counts = [16, 16];
+const PATCH_THREADS: Counts = [8, 8];
 const WIDE_ROW_THREADS: Counts = [32, 4];
 /// How much shared memory a block may have for each of its threads, before fewer blocks fit a multiprocessor.
 const SHARED_BYTES_PER_THREAD: u64 = 96;
