@@ -25,6 +25,8 @@ const MAX_ITEMS: u32 = 16;
 /// How many threads a block has along them, if its threads share the loads of a loop, and if they share a row's.
 const PATCH_THREADS: Counts = [8, 8];
 const WIDE_ROW_THREADS: Counts = [32, 4];
+/// How many of the latter must fit a multiprocessor. Left to itself, the assembler may spill a little to fit more.
+const WIDE_ROW_BLOCKS: u32 = 4;
 /// How much shared memory a block may have for each of its threads, before fewer blocks fit a multiprocessor.
 const SHARED_BYTES_PER_THREAD: u64 = 96;
 /// How much of it a launch is expected to ask for at most.
@@ -80,7 +82,8 @@ impl<'m> Chooser<'_, 'm> {
             (strided(&PATCHES, Some(PATCH_THREADS)), side_by_side(&PATCHES, Some(PATCH_THREADS)))
         } else if self.rows_share_loads() {
             let shapes = |width: u32| [4, 2, 1].map(|rows| [width, (MAX_ITEMS / width).min(rows)]);
-            (strided(&ROWS, None), width.and_then(|width| side_by_side(&shapes(width), Some(WIDE_ROW_THREADS))))
+            let wide = width.and_then(|width| side_by_side(&shapes(width), Some(WIDE_ROW_THREADS)));
+            (strided(&ROWS, None), wide.map(|wide| Mapping { resident_blocks: Some(WIDE_ROW_BLOCKS), ..wide }))
         } else {
             let is_short = !self.has_room(0, COLUMNS[0][0] * self.base.dimensions[0].threads) && self.has_room(1, 4);
             // The jam of a nest of loops is too slow to build twice.
@@ -136,7 +139,7 @@ impl<'m> Chooser<'_, 'm> {
         let mut reason = "it has too few threads";
         for &counts in shapes.iter().filter(|counts| self.has_room(0, counts[0]) && self.has_room(1, counts[1])) {
             let dimensions = self.dimensions(counts, layout, threads);
-            match Cost::of(self.body, &Versions::of(self.body, &Items(dimensions.clone())).main).excess() {
+            match Cost::of(self.body, &Versions::of(self.body, &Items(dimensions.clone())).main).excess(self.body) {
                 Some(excess) => reason = excess,
                 None => return Ok(Mapping { dimensions, ..self.base.clone() }),
             }

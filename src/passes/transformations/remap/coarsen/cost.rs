@@ -10,6 +10,8 @@ use crate::passes::rounding;
 const MAX_SIZE: usize = 1_200;
 /// How many 32-bit registers its loads and its loops' variables may take.
 const MAX_REGISTERS: u64 = 80;
+/// The same where blocks keep their size, which may be large.
+const MAX_REGISTERS_IN_BLOCK: u64 = 32;
 
 /// Estimates for one thread.
 #[derive(Default)]
@@ -50,10 +52,11 @@ impl Cost {
     }
 
     /// Why it is too much, if it is.
-    pub fn excess(&self) -> Option<&'static str> {
+    pub fn excess(&self, body: &Body<'_, '_>) -> Option<&'static str> {
+        let most_registers = if body.is_block() { MAX_REGISTERS_IN_BLOCK } else { MAX_REGISTERS };
         let limits = [
             (self.size > MAX_SIZE, "it is too large to gain"),
-            (self.registers > MAX_REGISTERS, "several threads' values would take too many registers"),
+            (self.registers > most_registers, "several threads' values would take too many registers"),
             // No clone may have a larger stack than its kernel.
             (self.has_stack, "each would need its own arrays on the stack"),
         ];

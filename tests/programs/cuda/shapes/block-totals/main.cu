@@ -5,6 +5,7 @@
 // arguments: 1
 #include "../shape.cuh"
 
+// applied: coarsen in block_totals: the work of 8 blocks
 __global__ void block_totals(float *totals, const float *in, int count) {
   __shared__ float partial[256];
   int thread = threadIdx.x, i = blockIdx.x * blockDim.x + thread;

@@ -5,6 +5,7 @@
 // arguments: 3 45
 #include "../shape.cuh"
 
+// applied: coarsen in brighten: the work of 16 neighbouring threads
 __global__ void brighten(unsigned char *out, const unsigned char *in, int gain, int count) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < count) out[i] = min(in[i] * gain >> 4, 255);

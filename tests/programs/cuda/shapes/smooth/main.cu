@@ -5,6 +5,7 @@
 // arguments: 1 3
 #include "../shape.cuh"
 
+// applied: coarsen in smooth: the work of 4 by 4 neighbouring threads
 __global__ void smooth(float *out, const float *in, float keep, float share, int rows, int columns) {
   int row = blockIdx.x * blockDim.x + threadIdx.x;
   int column = blockIdx.y * blockDim.y + threadIdx.y;
