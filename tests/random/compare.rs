@@ -22,8 +22,9 @@ pub struct Evidence {
     pub report: Report,
     /// Whether the guards of some variant both passed and failed.
     pub has_tried_guards: bool,
-    /// The names of the variants that ran.
+    /// The names of the variants that ran, and of those whose guards failed.
     pub launched: BTreeSet<String>,
+    pub refused: BTreeSet<String>,
     pub bytes_copied: u64,
     pub bytes_copied_by_stock: u64,
 }
@@ -73,10 +74,12 @@ impl Evidence {
     fn read_stats(&mut self, stats: &Path) {
         let stats: Value = serde_json::from_slice(&fs::read(stats).unwrap_or_default()).unwrap_or_default();
         let kernels = stats["kernels"].as_array().into_iter().flatten();
-        let variants = kernels.filter_map(|kernel| kernel["variants"].as_array()).flatten();
-        for variant in variants.filter(|variant| variant["launches"] != 0) {
-            self.has_tried_guards |= variant["failed_guards"] != 0;
-            self.launched.extend(variant["name"].as_str().map(String::from));
+        for variant in kernels.filter_map(|kernel| kernel["variants"].as_array()).flatten() {
+            let (has_run, has_failed) = (variant["launches"] != 0, variant["failed_guards"] != 0);
+            let name = variant["name"].as_str().unwrap_or_default();
+            self.has_tried_guards |= has_run && has_failed;
+            self.launched.extend(has_run.then(|| name.into()));
+            self.refused.extend(has_failed.then(|| name.into()));
         }
     }
 }

@@ -24,22 +24,8 @@ fn suites_of(pass: Pass) -> &'static [Suite] {
     }
 }
 
-/// The passes that can change one variant together. Some variant of each pair must run.
-const COMPOSING: &[[Pass; 2]] = {
-    use Pass::*;
-    &[
-        [Reblock, Coarsen],
-        [Reblock, Stage],
-        [Reblock, Spread],
-        [Reblock, Atomics],
-        [Coarsen, Stage],
-        [Coarsen, Spread],
-        [Coarsen, Atomics],
-    ]
-};
-
 pub fn check(suite: Suite, evidence: &Evidence) -> Result<()> {
-    let Evidence { report, has_tried_guards, launched, bytes_copied, bytes_copied_by_stock } = evidence;
+    let Evidence { report, has_tried_guards, bytes_copied, bytes_copied_by_stock, .. } = evidence;
     let mut missing = Vec::new();
     for &pass in Pass::ALL {
         ensure!(!suites_of(pass).is_empty(), "no suite covers `{pass}`");
@@ -51,16 +37,27 @@ pub fn check(suite: Suite, evidence: &Evidence) -> Result<()> {
     }
     ensure!(missing.is_empty(), "{missing:?} changed none of the programs; the report says:\n{report}");
 
-    if suite == Suite::CudaMappings {
-        let has = |name: &String, pass: &Pass| name.split('+').any(|part| part == pass.to_string());
-        let has_run = |pair: &&[Pass; 2]| launched.iter().any(|name| pair.iter().all(|pass| has(name, pass)));
-        let missing = Vec::from_iter(COMPOSING.iter().filter(|pair| !has_run(pair)));
-        ensure!(missing.is_empty(), "no variant of {missing:?} ran, among {launched:#?}");
-    }
     if matches!(suite, Suite::SharedLaunches | Suite::OwnLaunches) {
         ensure!(bytes_copied < bytes_copied_by_stock, "{bytes_copied} bytes, against stock's {bytes_copied_by_stock}");
+    } else if matches!(suite, Suite::CudaMappings | Suite::HipMappings) {
+        check_mappings(suite, evidence)?;
     } else if !matches!(suite, Suite::Stdpar | Suite::Observers) {
         ensure!(*has_tried_guards, "no guard both passed and failed");
     }
+    Ok(())
+}
+
+/// Each pass that remaps must have run, for CUDA together with each other one, and some guard must have failed.
+fn check_mappings(suite: Suite, evidence: &Evidence) -> Result<()> {
+    const PASSES: [Pass; 5] = [Pass::Reblock, Pass::Coarsen, Pass::Stage, Pass::Spread, Pass::Atomics];
+    let has = |name: &String, pass: Pass| name.split('+').any(|part| part == pass.to_string());
+    for first in PASSES {
+        for second in PASSES.into_iter().filter(|&second| second == first || suite == Suite::CudaMappings) {
+            let has_run = evidence.launched.iter().any(|name| has(name, first) && has(name, second));
+            ensure!(has_run, "no variant with {first} and {second} ran, among {:#?}", evidence.launched);
+        }
+    }
+    let is_remapped = |name: &String| PASSES.into_iter().any(|pass| has(name, pass));
+    ensure!(evidence.refused.iter().any(is_remapped), "no guard of a remapped variant failed");
     Ok(())
 }

@@ -92,8 +92,7 @@ impl Suite {
             Self::Observers => 50,
             Self::OpenMp | Self::OpenMpNative | Self::Cuda => 50,
             Self::Hip | Self::OwnLaunches => 40,
-            Self::CudaMappings => 64,
-            Self::HipMappings => 32,
+            Self::CudaMappings | Self::HipMappings => 64,
             Self::Stdpar => 20,
         }
     }
