@@ -59,8 +59,8 @@ impl<'m> Meeting<'m> {
     }
 }
 
-/// Passes each value through a variable to the uses that it does not dominate, for LLVM to make phis of. `variables` has
-/// those that already stand for the values of loops that are gone.
+/// Passes each value through a variable to the uses that it does not dominate, for LLVM to make phis of. `variables`
+/// has those that already stand for the values of loops that are gone.
 pub fn restore_dominance<'m>(
     module: &'m Module,
     kernel: Function<'m>,

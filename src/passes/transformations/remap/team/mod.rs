@@ -80,7 +80,7 @@ pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
     }
     proposals.offered.push(few);
 
-    // Each variant takes time to build. A larger team only gains in its accesses, and many dimensions mean many threads.
+    // Variants take time to build. A larger team only gains in its accesses, and several axes mean many threads.
     let may_be_many = base.side(base.dimensions[0]).most.is_none_or(|most| most > FEW_CONSUMERS);
     if may_be_many && base.dimensions.len() == 1 && plans.iter().any(|plan| plan.strides.has_own_accesses()) {
         // More blocks keep more loads in flight, and fewer spend less on starting and ending their pipelines.

@@ -117,7 +117,7 @@ impl<'m> Plan<'m> {
         }
     }
 
-    /// Whether this is like a grid-stride loop: threads share out its independent turns already, and helpers add nothing.
+    /// Whether this is like a grid-stride loop: threads share out its independent turns already.
     pub fn is_shared_out(&self, flow: &Flow<'m>) -> bool {
         let body = &self.cut.body;
         let starts_apart = |phi| body.first_value(phi).as_instruction().is_some_and(|first| flow.varies(first));
