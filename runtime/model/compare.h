@@ -18,6 +18,11 @@ COLD static float record_forecast(struct forecast *forecast, uint32_t variant, c
   return time;
 }
 
+// All variants use the same data. If far less was seen in one, its samples have missed some of the work.
+static bool covers(struct footprint seen, struct footprint original) {
+  return seen.read >= original.read / 16 && seen.written >= original.written / 16;
+}
+
 // Lowers each variant's speed to what this guess gives. Gives whether the guess was used.
 COLD static bool compare(struct forecast *forecast, const struct contest *contest, uint32_t passed,
                          const struct launch *launch, uint32_t greatest_guess) {
@@ -30,9 +35,8 @@ COLD static bool compare(struct forecast *forecast, const struct contest *contes
     struct counts counts = {};
     if (time > TINY && sketch)
       counts = count(sketch, launch, greatest_guess, &has_guessed);
-    // All variants touch the same data. If far less was seen, the samples have missed some of the work.
-    bool is_seen = counts.blocks && counts.footprint >= original.footprint / 8;
-    counts.footprint = original.footprint, counts.memory_bytes = original.memory_bytes;
+    bool is_seen = covers(counts.footprint, original.footprint);
+    counts.footprint = original.footprint;
     float speed = counts.blocks ? time / record_forecast(forecast, variant, &counts) : 1;
     speed = !(speed > 0) || (!is_seen && speed > 1) ? 1 : speed;
     forecast->speeds[variant] = lesser(forecast->speeds[variant], speed);

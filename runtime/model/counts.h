@@ -12,7 +12,7 @@ enum { MOST_SHARERS = 4 };
 // The addresses that were seen in one buffer, and the sums over the samples of what went to or from it.
 struct extent {
   uint64_t low, high;
-  float sectors[2], atomic_turns;
+  float fetched_sectors, stored_sectors, atomic_turns;
 };
 
 struct survey {
@@ -24,6 +24,8 @@ struct survey {
   struct extent extents[MAX_BUFFERS];
   // For each access, its first address in the warp before.
   uint64_t *neighbours;
+  // The first address of the stretch's last global load.
+  uint64_t last_loaded;
   // For each stretch between barriers, the slowest warp's way through it.
   struct path *phases;
 };
@@ -34,8 +36,17 @@ COLD static float miss_rate(const struct survey *survey, uint32_t stride) {
   return lesser(greater(bytes, -bytes) / SECTOR_BYTES, 1);
 }
 
-// Adds one access of a stretch that the warp runs `frequency` times. Gives how many of its requests miss the first cache
-// in each run.
+// How many of a load's requests miss the first cache, in each run of its stretch.
+COLD static float misses_of(struct survey *survey, const struct access *load, struct request request) {
+  uint64_t distance = request.first - survey->last_loaded;
+  survey->last_loaded = request.first;
+  float misses = (load->fresh - (distance < SECTOR_BYTES)) * miss_rate(survey, load->stride);
+  // What the innermost loop has read may still be there when the loop around it comes back.
+  float swept = misses * result_of(&survey->warp, load->turns, 0) * request.sectors * SECTOR_BYTES * survey->warps;
+  return swept <= FIRST_CACHE_BYTES / 2 ? misses * miss_rate(survey, load->outer_stride) : misses;
+}
+
+// Adds one access of a stretch that the warp runs `frequency` times. Gives how many requests may be waited for in each.
 COLD static float count_access(struct survey *survey, uint32_t index, uint32_t mask, float frequency) {
   const struct access *access = &accesses_of(survey->sketch)[index];
   struct request request = request_of(&survey->warp, access, mask);
@@ -45,25 +56,20 @@ COLD static float count_access(struct survey *survey, uint32_t index, uint32_t m
   if (access->is_shared)
     return 0;
 
-  // What the innermost loop has read may still be in the first cache when the loop around it comes back.
-  float misses = access->fresh * miss_rate(survey, access->stride), sectors = requests * request.sectors;
-  float swept = misses * result_of(&survey->warp, access->turns, 0) * request.sectors * SECTOR_BYTES * survey->warps;
-  misses *= swept <= FIRST_CACHE_BYTES / 2 ? miss_rate(survey, access->outer_stride) : 1;
-  if (access->kind == LOAD)
-    sectors = misses * frequency * request.sectors;
-  else
-    survey->sums.stored_sectors += sectors;
-  // Only the second warp of a pair can see that it shares, so it takes off the saving of both.
-  bool is_shared_by_warps = access->kind == LOAD && survey->neighbours[index] == request.first;
-  survey->neighbours[index] = request.first;
-  sectors *= is_shared_by_warps ? 2 / lesser(survey->warps, MOST_SHARERS) - 1 : 1;
-
   struct extent *extent = &survey->extents[access->buffer % MAX_BUFFERS];
   extent->low = !extent->high || request.low < extent->low ? request.low : extent->low;
   extent->high = request.high + access->bytes > extent->high ? request.high + access->bytes : extent->high;
-  extent->sectors[access->kind != LOAD] += sectors;
-  extent->atomic_turns += requests * request.turns;
-  return access->kind == STORE ? 0 : misses;
+  if (access->kind != LOAD) {
+    extent->stored_sectors += requests * request.sectors;
+    extent->atomic_turns += requests * request.turns;
+    return access->kind == ATOMIC ? access->requests : 0;
+  }
+  // Only the second warp of a pair can see that they read the same, so it takes off the saving of both.
+  float share = survey->neighbours[index] == request.first ? 2 / lesser(survey->warps, MOST_SHARERS) - 1 : 1;
+  float misses = misses_of(survey, access, request);
+  survey->neighbours[index] = request.first;
+  extent->fetched_sectors += misses * frequency * request.sectors * share;
+  return misses;
 }
 
 COLD static void count_warp(struct survey *survey) {
@@ -74,6 +80,7 @@ COLD static void count_warp(struct survey *survey) {
     const struct stretch *stretch = &stretches_of(sketch)[index];
     float frequency = result_of(&survey->warp, stretch->frequency, 0), misses = 0;
     struct counts before = survey->sums;
+    survey->last_loaded = INT64_MIN;
     for (uint32_t end = access + stretch->access_count; access < end; access++)
       misses += frequency > 0 ? count_access(survey, access, stretch->mask, frequency) : 0;
     if (frequency > 0) {
@@ -110,16 +117,18 @@ COLD static uint32_t count_samples(struct survey *survey) {
   return rounds;
 }
 
-// A buffer's bytes come from memory, or go there, at most once.
+// Each of a buffer's bytes is taken to come from memory, or go there, at most once.
 COLD static void add_extents(struct counts *counts, const struct extent *extents, float scale) {
   for (const struct extent *extent = extents; extent < extents + MAX_BUFFERS; extent++) {
-    float bytes = (int64_t)(extent->high - extent->low), moved[2];
-    for (int way = 0; way < 2; way++)
-      counts->memory_bytes += moved[way] = lesser(extent->sectors[way] * scale * SECTOR_BYTES, bytes);
+    float bytes = (int64_t)(extent->high - extent->low);
+    float read = lesser(extent->fetched_sectors * scale * SECTOR_BYTES, bytes);
+    float written = lesser(extent->stored_sectors * scale * SECTOR_BYTES, bytes);
+    counts->footprint.read += read, counts->footprint.written += written;
+    counts->footprint.touched += greater(read, written);
     // A block finds what earlier ones left in the first cache, as far as that can hold the buffer.
     float share_missed = 1 - FIRST_CACHE_BYTES / greater(bytes, FIRST_CACHE_BYTES);
-    counts->sectors += (extent->sectors[0] * share_missed + extent->sectors[1]) * scale;
-    counts->footprint += greater(moved[0], moved[1]);
+    counts->fetched_sectors += extent->fetched_sectors * scale * share_missed;
+    counts->stored_sectors += extent->stored_sectors * scale;
     counts->atomic_turns += extent->atomic_turns * scale / greater(bytes / LINE_BYTES, 1);
   }
 }
@@ -139,7 +148,6 @@ COLD static struct counts total(struct survey *survey) {
       .shared_bytes = sketch->shared_bytes + survey->warp.launch->shared_bytes,
       .instructions = sums->instructions * scale,
       .wavefronts = sums->wavefronts * scale,
-      .stored_sectors = sums->stored_sectors * scale,
       .usual_path = {sums->usual_path.cycles / rounds / survey->warps,
                      sums->usual_path.round_trips / rounds / survey->warps},
   };

@@ -10,16 +10,20 @@ struct path {
   float cycles, round_trips;
 };
 
+// How many distinct bytes a launch uses.
+struct footprint {
+  float read, written, touched;
+};
+
 struct counts {
   float blocks, warps_in_block;
   // Of a thread, and of a block.
   float registers, shared_bytes;
   // Those of all warps: issue slots, and passes through shared memory or the first cache.
   float instructions, wavefronts;
-  // What goes to or from the second cache, and the part of that which is written.
-  float sectors, stored_sectors;
-  // The bytes that are touched, and those read plus those written.
-  float footprint, memory_bytes;
+  // What comes from the second cache, and what goes there.
+  float fetched_sectors, stored_sectors;
+  struct footprint footprint;
   // The atomics that one cache line does in turn.
   float atomic_turns;
   struct path usual_path, longest_path;
@@ -74,15 +78,15 @@ static float overlapped(const float *times, int count) {
 
 // In nanoseconds. There must be some blocks.
 COLD static float expected_time(const struct counts *counts) {
-  bool is_cached = counts->footprint <= SECOND_CACHE_BYTES;
+  bool is_cached = counts->footprint.touched <= SECOND_CACHE_BYTES;
   // The busiest multiprocessor's blocks, and what turns the cycles of all blocks into its nanoseconds.
   float blocks = (int64_t)lesser((counts->blocks + MULTIPROCESSORS - 1) / MULTIPROCESSORS, 1e18f);
   float share = blocks / counts->blocks / CYCLES_PER_NANOSECOND;
   float times[] = {
       counts->instructions / SCHEDULERS * share,
       (counts->wavefronts + counts->stored_sectors * CYCLES_PER_STORED_SECTOR) * share,
-      greater(counts->sectors / SECTORS_PER_NANOSECOND,
-              is_cached ? 0 : counts->memory_bytes / MEMORY_BYTES_PER_NANOSECOND),
+      greater((counts->fetched_sectors + counts->stored_sectors) / SECTORS_PER_NANOSECOND,
+              is_cached ? 0 : (counts->footprint.read + counts->footprint.written) / MEMORY_BYTES_PER_NANOSECOND),
       counts->blocks * BLOCK_START_TIME,
       counts->atomic_turns * ATOMIC_TIME,
       waiting_cycles(counts, blocks, is_cached ? SECOND_CACHE_LATENCY : MEMORY_LATENCY) / CYCLES_PER_NANOSECOND,

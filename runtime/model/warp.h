@@ -35,7 +35,8 @@ static int64_t argument(const struct launch *launch, int64_t parameter, int64_t 
   return bytes == 4 ? (int32_t)number : number;
 }
 
-static inline uint64_t operate(struct warp *warp, struct formula_step step, uint32_t lane, int64_t a, int64_t b, int64_t c) {
+static inline uint64_t operate(struct warp *warp, struct formula_step step, uint32_t lane, int64_t a, int64_t b,
+                               int64_t c) {
   switch (step.operator) {
   case ADD_PRODUCT:
     return a + (uint64_t)b * c;

@@ -4,7 +4,7 @@
 #include "forecast.h"
 #include "policy.h"
 
-// A kernel has at most this many races. A launch that finds no room runs what a first launch would.
+// A kernel has at most this many races. A launch that finds no room runs what was preferred at the build.
 enum { RACE_BITS = 6, MAX_RACES = 1 << RACE_BITS, MAX_PROBES = 8 };
 
 // What tells one race of a kernel from another.

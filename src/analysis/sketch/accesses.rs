@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::formulas::Number;
+use super::number::Number;
 use super::values::Reader;
 use crate::analysis::kernel::CallTree;
 use crate::analysis::reachable;

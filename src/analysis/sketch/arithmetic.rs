@@ -3,7 +3,8 @@
 //! Integers are taken to be wide enough, so nothing wraps and nearly every cast is ignored. That is right for addresses
 //! and loop bounds, and a sketch that is wrong costs only speed.
 
-use super::formulas::{Formulas, Number, Operator};
+use super::formulas::{Formulas, Operator};
+use super::number::Number;
 use crate::analysis::index::{Expression, Operation};
 use crate::calls::Extremum;
 use crate::llvm::{Comparison, Opcode};

@@ -2,8 +2,9 @@
 //!
 //! A loop is not run. Its trip count is solved from its exits, and one of its turns stands for all of them.
 
-use super::formulas::{Number, Operator};
-use super::values::{Reader, Turn};
+use super::formulas::Operator;
+use super::number::Number;
+use super::values::{Moment, Reader, Turn};
 use crate::analysis::reachable;
 use crate::calls::Axis;
 use crate::llvm::{Block, Comparison, Instruction, Loop, Opcode, Value};
@@ -13,19 +14,20 @@ const LEVELS: i64 = 8;
 
 impl<'m> Reader<'_, 'm> {
     /// 1 in each lane that reaches a block, and 0 in the others.
-    pub fn mask(&mut self, block: Block<'m>) -> Number {
-        if let Some(known) = self.masks.get(&block) {
+    pub fn mask(&mut self, block: Block<'m>, moment: Moment<'m>) -> Number {
+        let moment = self.within(block, moment);
+        if let Some(known) = self.masks.get(&(block, moment)) {
             return known.clone();
         }
         // A cycle that is no loop leads back here.
-        self.masks.insert(block, 0.into());
+        self.masks.insert((block, moment), 0.into());
         let (own, mut sources) = (self.loops.headed_by(block), Vec::new());
         for from in block.predecessors().into_iter().filter(|&from| own.is_none_or(|own| !own.contains(from))) {
             sources.extend((!sources.contains(&from)).then_some(from));
         }
         let start = if Some(block) == block.function().blocks().next() { self.is_thread() } else { 0.into() };
-        let mask = sources.into_iter().fold(start, |sum, from| sum + self.edge(from, block));
-        self.masks.insert(block, mask.clone());
+        let mask = sources.into_iter().fold(start, |sum, from| sum + self.edge(from, block, moment));
+        self.masks.insert((block, moment), mask.clone());
         mask
     }
 
@@ -36,17 +38,21 @@ impl<'m> Reader<'_, 'm> {
     }
 
     /// 1 in each lane that goes from one block to another. Lanes leave a loop together, by its main exit.
-    pub fn edge(&mut self, from: Block<'m>, to: Block<'m>) -> Number {
+    pub fn edge(&mut self, from: Block<'m>, to: Block<'m>, moment: Moment<'m>) -> Number {
         let own = self.loops.around(from);
         if let Some(left) = own.and_then(|own| own.outwards().take_while(|outer| !outer.contains(to)).last()) {
-            return if main_exit(left) == Some(from.terminator()) { self.mask(left.header()) } else { 0.into() };
+            return if main_exit(left) == Some(from.terminator()) {
+                self.mask(left.header(), moment)
+            } else {
+                0.into()
+            };
         }
-        let (mut cases, mut rest, mut taken) = (from.terminator().cases(), self.mask(from), Number::from(0));
+        let (mut cases, mut rest, mut taken) = (from.terminator().cases(), self.mask(from, moment), Number::from(0));
         cases.retain(|&(_, next)| own.is_none_or(|own| own.contains(next)) && !fails(next));
         let last = cases.pop().map(|(_, next)| next);
         for (value, next) in cases {
             let Some((value, condition)) = value.zip(from.terminator().condition()) else { continue };
-            let [value, mut holds] = [value, condition].map(|operand| self.number(operand, from, None));
+            let [value, mut holds] = [value, condition].map(|operand| self.number(operand, from, moment));
             if condition.ty().integer_bits() != Some(1) || value != 1.into() {
                 holds = self.formulas.apply(Operator::Equal, [&holds, &value]);
             }
@@ -59,7 +65,7 @@ impl<'m> Reader<'_, 'm> {
 
     /// How often a warp runs a block.
     pub fn frequency(&mut self, block: Block<'m>) -> Number {
-        let mask = self.mask(block);
+        let mask = self.mask(block, None);
         let is_reached = self.formulas.apply(Operator::Greatest, [&mask]);
         self.loops.around(block).into_iter().flat_map(Loop::outwards).fold(is_reached, |product, outer| {
             let turns = self.turns_of_warp(outer);
@@ -101,7 +107,7 @@ impl<'m> Reader<'_, 'm> {
 
     /// The most turns that any lane of the warp takes.
     pub fn turns_of_warp(&mut self, own: Loop<'_, 'm>) -> Number {
-        let (mask, count) = (self.mask(own.header()), self.trip_count(own));
+        let (mask, count) = (self.mask(own.header(), None), self.trip_count(own));
         if self.formulas.varying_part(&count) == 0.into() {
             return count;
         }

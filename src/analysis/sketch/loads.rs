@@ -4,7 +4,8 @@
 //! of one of those is worked out as its sender would have.
 
 use super::accesses::buffer_of;
-use super::formulas::{Number, Operator};
+use super::formulas::Operator;
+use super::number::Number;
 use super::values::{Moment, Reader};
 use crate::llvm::{Instruction, Opcode, Type, Value};
 

@@ -13,6 +13,7 @@ mod costs;
 mod encoding;
 mod formulas;
 mod loads;
+mod number;
 mod schedule;
 mod values;
 
@@ -21,7 +22,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use self::accesses::{Access, SHARED_SPACE, buffer_of};
-use self::formulas::Number;
+use self::number::Number;
 use self::schedule::{Schedule, Timing};
 use self::values::Reader;
 use super::index::Expression;
@@ -77,7 +78,7 @@ impl Sketch {
         let blocks = schedule::in_order(tree.kernel().blocks().next()?, reader.loops);
         let (mut stretches, mut order) = (Vec::new(), Vec::new());
         for block in blocks {
-            let (mask, frequency, start) = (reader.mask(block), reader.frequency(block), order.len());
+            let (mask, frequency, start) = (reader.mask(block, None), reader.frequency(block), order.len());
             order.extend(block.instructions().inspect(|&instruction| reader.note_message(instruction)));
             for code in schedule::stretches(&order[start..]) {
                 let (mask, frequency, accesses) = (mask.clone(), frequency.clone(), reader.accesses(code));

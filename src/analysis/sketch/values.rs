@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::formulas::{Formulas, Number, Operator};
+use super::formulas::{Formulas, Operator};
 use super::loads::Message;
+use super::number::Number;
 use super::{Argument, Differences};
 use crate::analysis::index::Operation;
 use crate::analysis::kernel::CallTree;
@@ -13,6 +14,8 @@ use crate::offload::Input;
 
 /// How far back from a value its number looks.
 const MAX_DEPTH: usize = 100;
+/// The size of a warp. The model is of one GPU, whatever the target.
+const LANES: i64 = 32;
 
 /// Which iteration of a loop is meant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,7 +36,7 @@ pub(super) struct Reader<'t, 'm> {
     /// The sizes that this variant is launched with.
     pub grid: [Number; 3],
     pub block: [Number; 3],
-    pub masks: FxHashMap<Block<'m>, Number>,
+    pub masks: FxHashMap<(Block<'m>, Moment<'m>), Number>,
     pub trips: FxHashMap<Block<'m>, Number>,
     pub messages: Vec<Message<'m>>,
     known: FxHashMap<(Value<'m>, Moment<'m>), Number>,
@@ -60,10 +63,9 @@ impl<'t, 'm> Reader<'t, 'm> {
 
     /// A value, as an instruction in the block `user` sees it.
     pub fn number(&mut self, value: Value<'m>, user: Block<'m>, moment: Moment<'m>) -> Number {
-        let around = value.as_instruction().and_then(|found| self.loops.around(found.block()));
-        let moment = around.and_then(|own| match moment {
-            _ if !own.contains(user) => Some((own.header(), Turn::Last)),
-            _ => moment.filter(|&(header, _)| own.outwards().any(|outer| outer.header() == header)),
+        let moment = value.as_instruction().and_then(|found| match self.loops.around(found.block()) {
+            Some(own) if !own.contains(user) => Some((own.header(), Turn::Last)),
+            _ => self.within(found.block(), moment),
         });
         if let Some(known) = self.known.get(&(value, moment)) {
             return known.clone();
@@ -77,6 +79,11 @@ impl<'t, 'm> Reader<'t, 'm> {
         });
         self.known.insert((value, moment), number.clone());
         number
+    }
+
+    /// A moment, if its loop holds a block.
+    pub fn within(&self, block: Block<'m>, moment: Moment<'m>) -> Moment<'m> {
+        moment.filter(|&(header, _)| self.loops.around(header).is_some_and(|own| own.contains(block)))
     }
 
     /// A stand-in that differs from lane to lane, and from every other.
@@ -115,6 +122,12 @@ impl<'t, 'm> Reader<'t, 'm> {
             (_, Role::Register(Register::ThreadIndex, axis)) => Some(self.thread_index(axis as usize)),
             (_, Role::Register(Register::BlockIndex, axis)) => {
                 Some(self.formulas.apply(Operator::Sample, [&self.grid[axis as usize], &(axis as i64).into()]))
+            }
+            (_, Role::WarpSize) => Some(LANES.into()),
+            // With no operand, it is the lane's number or one of its masks.
+            (_, Role::WarpOperation) if value.inputs().next().is_none() => {
+                let thread = self.thread();
+                Some(self.formulas.apply(Operator::And, [&thread, &(LANES - 1).into()]))
             }
             (Opcode::Phi, _) => self.phi(instruction, moment),
             (Opcode::Offset, _) => Some(self.offset(instruction, moment)),
@@ -182,7 +195,7 @@ impl<'t, 'm> Reader<'t, 'm> {
         incoming.retain(|&(_, from)| own.is_none_or(|own| !own.contains(from)));
         let mut start = self.number(incoming.pop()?.0, block, moment);
         for (value, from) in incoming {
-            let (is_taken, value) = (self.edge(from, block), self.number(value, block, moment));
+            let (is_taken, value) = (self.edge(from, block, moment), self.number(value, block, moment));
             start = self.formulas.select(&is_taken, &value, &start);
         }
         let turn = moment.filter(|&(header, _)| header == block).map(|(_, turn)| turn);
