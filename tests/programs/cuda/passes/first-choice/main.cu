@@ -1,8 +1,8 @@
 // Each kernel is launched once at a size where nothing can be gained, and then once at a size where much can.
 // tests/cases/gpu/first_choice.rs checks that the static model keeps the original for the first, and not for the second.
 // targets: cuda hip
-// applied: noalias in add_up_rows
-// applied: coarsen in add_one
+// applied: stage in add_up_rows
+// applied: reblock in add_one
 // applied: noalias in add_up_in_any_order
 #include "../../helpers.h"
 
