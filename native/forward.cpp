@@ -104,7 +104,7 @@ void hetlinkSetContraction(Instruction *I, bool IsAllowed) { I->setHasAllowContr
 
 void hetlinkDropPromises(Instruction *I) {
   I->dropPoisonGeneratingAnnotations();
-  I->dropUBImplyingAttrsAndMetadata();
+  I->dropUBImplyingAttrsAndMetadata({LLVMContext::MD_fpmath});
 }
 
 void hetlinkRetype(Instruction *I, Type *T) { I->mutateType(T); }

@@ -196,6 +196,7 @@ impl<'m> Instruction<'m> {
     }
 
     /// Removes the flags and metadata that were true only where the instruction was, with the operands that it had.
+    /// The accuracy that it asks for stays, since that decides its bits on AMD's GPUs.
     pub fn drop_promises(self) {
         unsafe { hetlinkDropPromises(self.raw) }
     }

@@ -25,7 +25,7 @@ pub(super) struct Copies<'a, 'm> {
     /// The conditions that have already been worked out for all items.
     pub agreed: HashMap<Instruction<'m>, Value<'m>>,
     variables: HashMap<(Value<'m>, Item), Value<'m>>,
-    /// The masked accesses of neighbours, whose addresses are worked out for absent items too, and the instructions that do so.
+    /// The masked accesses whose addresses are worked out for absent items too, and the instructions that do so.
     speculated: HashSet<Instruction<'m>>,
     /// Addresses that are sure to be right. Others nearby are written as offsets from them, so that LLVM sees
     /// which accesses are the same and which are neighbours.

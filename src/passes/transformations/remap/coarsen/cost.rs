@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::sums::Sums;
 use super::variation::Variation;
-use crate::llvm::{Opcode, Value};
+use crate::llvm::{Instruction, Opcode, Value};
 use crate::passes::rounding;
 
 /// How many instructions a thread may have for all its items, not counting the edge.
@@ -13,7 +13,7 @@ const MAX_REGISTERS: u64 = 80;
 /// The same where blocks keep their size, which may be large.
 const MAX_REGISTERS_IN_BLOCK: u64 = 32;
 
-/// Estimates for one thread.
+/// Estimates for one thread. If it is too large, the others are not made.
 #[derive(Default)]
 pub(super) struct Cost {
     size: usize,
@@ -25,15 +25,18 @@ pub(super) struct Cost {
 
 impl Cost {
     pub fn of<'m>(body: &Body<'_, 'm>, variation: &Variation<'m>) -> Self {
+        let size = size_of_copies(body.instructions(), variation);
+        if size > MAX_SIZE {
+            return Self { size, ..Self::default() };
+        }
         let module = body.logical.tree.module;
         let words = |value: Value<'m>| module.store_size(value.ty()).div_ceil(4);
         let mut sums = Sums::new(body, variation, &body.preconditions);
         let (mut cost, mut carried, mut loaded) = (Self::default(), 0, Vec::new());
         for &block in &body.blocks {
             let mut registers = 0;
-            for instruction in block.instructions().filter(|found| !rounding::is_fence(found.value())) {
+            for instruction in block.instructions() {
                 let copies = variation.copies(*instruction);
-                cost.size += copies.len();
                 cost.has_stack |= instruction.is(Opcode::Alloca);
                 if instruction.is(Opcode::Phi) && body.loops().headed_by(block).is_some() {
                     carried += words(*instruction) * copies.len() as u64;
@@ -48,7 +51,7 @@ impl Cost {
             }
             cost.registers = cost.registers.max(registers);
         }
-        Self { registers: cost.registers + carried, ..cost }
+        Self { size, registers: cost.registers + carried, ..cost }
     }
 
     /// Why it is too much, if it is.
@@ -62,4 +65,9 @@ impl Cost {
         ];
         limits.into_iter().find_map(|(is_over, reason)| is_over.then_some(reason))
     }
+}
+
+/// How many instructions these become.
+pub(super) fn size_of_copies<'m>(all: impl Iterator<Item = Instruction<'m>>, variation: &Variation<'m>) -> usize {
+    all.filter(|found| !rounding::is_fence(found.value())).map(|found| variation.copies(*found).len()).sum()
 }

@@ -92,6 +92,7 @@ fn replace_body(device: &Module, clone: &str, variant: &Variant, mapping: &Mappi
     let mut body = Body::of(&logical, old_start).expect("items are proposed only for a kernel that can have them");
     body.shared.copy(&logical, items.all().len() - 1);
     let versions = Versions::of(&body, items);
+    assert_eq!(versions.obstacle(&body), None, "the kernel is as it was when its items were proposed");
     let remarks = describe(&body, &versions, mapping);
 
     let builder = device.before(entry.terminator());

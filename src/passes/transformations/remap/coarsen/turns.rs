@@ -2,9 +2,9 @@
 //! along a row they become one wide load. LLVM would find the jammed loop too large to unroll.
 
 use super::body::Body;
+use super::cost::size_of_copies;
 use super::variation::Variation;
 use crate::llvm::{Block, Loop};
-use crate::passes::rounding;
 
 /// How many turns of a loop become one.
 pub(super) const TURNS: u32 = 4;
@@ -14,14 +14,13 @@ const MAX_TURN_SIZE: usize = 120;
 /// The headers of the loops to unroll: small ones that only load, with the same turns for all items.
 pub(super) fn to_unroll<'m>(body: &Body<'_, 'm>, variation: &Variation<'m>) -> Vec<Block<'m>> {
     let gains = |own: &Loop<'_, 'm>| {
-        let work = own.instructions().filter(|found| !rounding::is_fence(found.value()));
         own.blocks().count() == 1
             && !own.has_unroll_hint()
             && own.trip_count().is_none_or(|count| count > TURNS)
             && !variation.line.stop(own.header()).is_masked()
             && own.instructions().any(|found| body.is_load_from_memory(found))
             && own.instructions().all(|found| !found.may_write())
-            && work.map(|found| variation.copies(*found).len()).sum::<usize>() <= MAX_TURN_SIZE
+            && size_of_copies(own.instructions(), variation) <= MAX_TURN_SIZE
     };
     // A kernel with barriers has its data in shared memory already.
     let loops = body.loops().all().filter(|_| body.collectives().next().is_none());

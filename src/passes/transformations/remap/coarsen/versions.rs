@@ -14,7 +14,7 @@ use crate::analysis::reachable;
 use crate::calls::Role;
 use crate::llvm::{Block, Builder, Comparison, Instruction, Metadata, Opcode, Value};
 
-/// How many items a thread at an edge runs at a time, if they are short. More would take longer to compile than they save.
+/// How many items a thread at an edge runs at a time, if they are short. More would be slow to compile.
 const ITEMS_AT_EDGE: u32 = 4;
 
 /// How a body runs for some items.
