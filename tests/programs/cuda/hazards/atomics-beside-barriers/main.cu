@@ -45,7 +45,9 @@ __global__ void add_and_flip(int *cells, const int *values) {
 }
 
 // The index could reach 255, but the allocation ends after three bins.
-__global__ void few_of_many_bins(int *bins, const unsigned char *keys) { atomicMax(&bins[keys[thread_index() % 3]], thread_index()); }
+__global__ void few_of_many_bins(int *bins, const unsigned char *keys) {
+  atomicMax(&bins[keys[thread_index() % 3]], thread_index());
+}
 
 __global__ void add_zeros(float *sum, const float *terms) {
   atomicAdd(sum, terms[0] > threadIdx.x ? terms[0] : 0.0f);

@@ -1,5 +1,6 @@
 // Integer atomics whose results are unused are combined in registers, by warp and in shared memory.
 // targets: cuda hip
+// architectures: sm_75 gfx1100
 // applied: atomics in tally: in a register
 // applied: atomics in tally: in shared memory
 // applied: atomics in statistics: in a register
