@@ -107,13 +107,24 @@ impl<'m> Instruction<'m> {
 impl Instruction<'_> {
     /// Where the function that this was written in is called, if that has been inlined.
     pub fn inlined_at(self) -> Option<Location> {
+        self.inlined_calls().next()?
+    }
+
+    /// The line of its own function that this comes from, through any calls that have been inlined.
+    pub fn outermost_location(self) -> Option<Location> {
+        self.inlined_calls().last().unwrap_or_else(|| self.location())
+    }
+
+    /// From the inside out.
+    fn inlined_calls(self) -> impl Iterator<Item = Option<Location>> {
         let present = |node: LLVMMetadataRef| (!node.is_null()).then_some(node);
-        unsafe {
-            let call = present(LLVMDILocationGetInlinedAt(present(LLVMInstructionGetDebugLoc(self.raw))?))?;
+        let own = present(unsafe { LLVMInstructionGetDebugLoc(self.raw) });
+        let nodes = std::iter::successors(own, move |&inner| present(unsafe { LLVMDILocationGetInlinedAt(inner) }));
+        nodes.skip(1).map(move |call| unsafe {
             let (file, mut length) = (present(LLVMDIScopeGetFile(LLVMDILocationGetScope(call)))?, 0);
             let file = copy_text(LLVMDIFileGetFilename(file, &mut length), length as usize);
             Some(Location { file, line: LLVMDILocationGetLine(call) }).filter(|location| location.line != 0)
-        }
+        })
     }
 }
 

@@ -4,8 +4,8 @@
 //! `disjoint`: what a widening cast may add is a term of its own. The queries on it say what they assume.
 //!
 //! An [`Expression`] is a part that is fixed for the launch, which the host can work out. [`Bounds`] limits each
-//! integer by one of those. [`Intervals`] does so exactly for the linear forms of a kernel that is being remapped, counts
-//! the [`Turns`] of its loops, and tests whether those depend on each other.
+//! integer by one of those. [`Intervals`] does so exactly for the linear forms of a kernel that is being remapped,
+//! counts the [`Turns`] of its loops, and tests whether those depend on each other.
 
 mod algebra;
 mod bounds;

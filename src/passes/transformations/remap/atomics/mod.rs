@@ -50,7 +50,7 @@ pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
             }
             Err(reason) => {
                 let remark = Remark::declined(Pass::Atomics, format!("an atomic stays as it is: {reason}"));
-                proposals.refusals.push(remark.at(access.instruction.location()));
+                proposals.refusals.push(remark.at(access.instruction.outermost_location()));
             }
         }
     }
@@ -101,8 +101,9 @@ fn combine<'m>(device: &'m Module, exit: Instruction<'m>, variant: &Variant, map
         (Site::all(&tree, &accesses, variant, mapping), window::room(&tree, &accesses.index))
     };
     let mut remarks = Vec::new();
-    let mut say =
-        |atomic: Instruction<'_>, message| remarks.push(Remark::applied(Pass::Atomics, message).at(atomic.location()));
+    let mut say = |atomic: Instruction<'_>, message| {
+        remarks.push(Remark::applied(Pass::Atomics, message).at(atomic.outermost_location()))
+    };
 
     sites.iter().for_each(|site| turn_subtraction_round(device, site.atomic));
     for site in sites.extract_if(.., |site| !site.operation.commutes()) {

@@ -51,7 +51,8 @@ __global__ void weighted_triangle(float *c, const float *a, const float *weights
   int row = ROW, column = COLUMN;
   if (row >= rows || column >= rows || column > row) return;
   float sum = 0;
-  for (int k = 0; k < depth; k++) sum += a[row * depth + k] * a[column * depth + k] * weights[(row - column) * depth + k];
+  for (int k = 0; k < depth; k++)
+    sum += a[row * depth + k] * a[column * depth + k] * weights[(row - column) * depth + k];
   c[row * rows + column] = sum;
 }
 
