@@ -11,7 +11,7 @@ use super::order::Order;
 use super::strides::{Direction, Strides};
 use crate::analysis::index::Atom;
 use crate::analysis::reachable;
-use crate::llvm::{Block, Loop};
+use crate::llvm::{Block, Loop, Opcode};
 use crate::passes::mapping::{Dimension, Team};
 use crate::passes::transformations::remap::logical::Logical;
 use crate::passes::variant::Precondition;
@@ -82,7 +82,7 @@ impl<'m> Plan<'m> {
         team.only.is_none_or(|pass| pass == cut.pass()).then_some(()).ok_or("the pass that it needs is disabled")?;
 
         let strides = Strides::of(index, flow, &cut, Atom::Logical(dimension.axis));
-        if logical.axes().count() > 1 && !strides.moves_along_all(index, logical.axes()) {
+        if logical.axes().count() > 1 && strides.are_shared(index, &cut, logical.axes()) {
             return Err("its threads, which have several dimensions, share what they load");
         }
         let side = &logical.space.sides[dimension.axis as usize];
@@ -109,7 +109,8 @@ impl<'m> Plan<'m> {
     /// How many blocks are likely to share a multiprocessor's registers without spilling.
     pub fn resident_blocks(&self) -> u32 {
         let has_few_addresses = self.layout.width > 1 || self.cut.stores.is_empty();
-        match (self.cut.is_regular, self.cut.is_costly()) {
+        let is_simple = self.cut.is_regular && !self.cut.consumed.iter().any(|found| found.is(Opcode::Load));
+        match (is_simple, self.cut.is_costly()) {
             (true, false) if has_few_addresses => 4,
             (true, false) => 3,
             (true, true) if self.layout.width > 1 => 3,

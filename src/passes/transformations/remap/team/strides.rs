@@ -64,11 +64,14 @@ impl<'m> Strides<'m> {
         !self.own.is_empty()
     }
 
-    /// Whether some access may move along each of these axes.
-    pub fn moves_along_all(&self, index: &Index<'_, 'm>, axes: impl Iterator<Item = Axis>) -> bool {
+    /// Whether many threads along these axes would share each access. A cheap loop that ignores them all is one that
+    /// a single thread runs.
+    pub fn are_shared(&self, index: &Index<'_, 'm>, cut: &Cut<'m>, axes: impl Iterator<Item = Axis>) -> bool {
         let axes = Vec::from_iter(axes.map(Atom::Logical));
         let moves = |access, axis| index.stride(&address(index, access), axis).is_none_or(|found| found.0 != 0.into());
-        self.own.iter().any(|&access| axes.iter().all(|axis| moves(access, axis)))
+        let counts =
+            Vec::from_iter(self.own.iter().map(|&access| axes.iter().filter(|axis| moves(access, axis)).count()));
+        !counts.contains(&axes.len()) && (cut.is_costly() || counts.iter().any(|&count| count > 0))
     }
 
     /// How many neighbours' contiguous accesses can become one, and what must hold for that. `limits` are where the

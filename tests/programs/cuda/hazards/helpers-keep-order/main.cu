@@ -94,17 +94,6 @@ __global__ void grid_stride(unsigned *data, int count) {
   for (int i = thread_index(); i < count; i += ROWS) data[i] *= 3;
 }
 
-// Helpers must see the original launch's sizes.
-// applied: stage in by_block_size: and store its results
-__global__ void by_block_size(unsigned *out, int *marks, const unsigned *data, int turns) {
-  unsigned sum = 0;
-  for (int i = 0; i < turns; i++) {
-    sum = sum / 2 + data[i * blockDim.x + thread_index()];
-    marks[i * blockDim.x + thread_index()] = i + blockDim.x;
-  }
-  out[thread_index()] = sum;
-}
-
 int main() {
   int columns = opaque(COLUMNS), count = ROWS * COLUMNS, *keys = noise<int>(count, 1), *found = noise<int>(ROWS, 2);
   unsigned *data = noise<unsigned>(count, 3), *out = noise<unsigned>(ROWS, 4);
@@ -128,7 +117,4 @@ int main() {
   show("early ways out", out, ROWS);
   grid_stride<<<1, ROWS>>>(data, opaque(count));
   show("grid stride", data, count);
-  by_block_size<<<opaque(1), opaque(ROWS)>>>(out, keys, data, columns);
-  show("by block size", out, ROWS);
-  show("marks", keys, count);
 }

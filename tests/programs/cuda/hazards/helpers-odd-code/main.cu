@@ -60,6 +60,17 @@ __global__ void strided_rows(float *out, const float *in, int count, int turns) 
   }
 }
 
+// Helpers must see the original launch's sizes.
+// applied: stage in by_block_size: and store its results
+__global__ void by_block_size(unsigned *out, int *marks, const unsigned *data, int turns) {
+  unsigned sum = 0;
+  for (int i = 0; i < turns; i++) {
+    sum = sum / 2 + data[i * blockDim.x + thread_index()];
+    marks[i * blockDim.x + thread_index()] = i + blockDim.x;
+  }
+  out[thread_index()] = sum;
+}
+
 int main(int, char **arguments) {
   int count = atoi(arguments[1]), turns = atoi(arguments[2]), all = count * turns;
   float *out = noise(all, 1), *in = noise(all, 2);
@@ -77,4 +88,10 @@ int main(int, char **arguments) {
   show_bits("alone", out, 1);
   strided_rows<<<2, 2>>>(out, in, count, turns);
   show_bits("strided rows", out, count);
+
+  unsigned *sums = noise<unsigned>(count, 8);
+  int *marks = noise<int>(all, 9);
+  by_block_size<<<1, count>>>(sums, marks, noise<unsigned>(all, 10), turns);
+  show("sums", sums, count);
+  show("marks", marks, all);
 }
