@@ -4,7 +4,7 @@ use llvm_sys::core::*;
 
 use super::builder::UNNAMED;
 use super::native::*;
-use super::{Block, Builder, Call, Function, Instruction, Linkage, Module, Opcode, Type, Value, c_string};
+use super::{Block, Builder, Call, Function, Instruction, Linkage, Metadata, Module, Opcode, Type, Value, c_string};
 
 impl Module {
     /// Adds an internal function whose body only returns. LLVM makes the name unique.
@@ -163,6 +163,20 @@ impl<'m> Builder<'m> {
         let next = self.new_block();
         self.branch(condition, next, otherwise);
         self.go_to(next);
+    }
+
+    /// Builds a loop that makes at least one turn, and goes on after it. Given the counter, `turn` returns its next
+    /// value and whether to go round again. `hint` is for LLVM's loop passes.
+    pub fn repeat(&self, first: Value<'m>, hint: &str, turn: impl FnOnce(Value<'m>) -> (Value<'m>, Value<'m>)) {
+        let (before, header) = (self.block(), self.new_block());
+        self.jump(header);
+        self.go_to(header);
+        let counter = self.phi(first.ty());
+        let ((next, goes_on), after) = (turn(*counter), self.new_block());
+        counter.add_incoming(first, before);
+        counter.add_incoming(next, self.block());
+        self.branch(goes_on, header, after).set_metadata("llvm.loop", Metadata::loop_hint(self.context(), hint));
+        self.go_to(after);
     }
 
     /// A return with no value.

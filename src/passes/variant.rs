@@ -33,7 +33,6 @@ pub(super) enum Precondition {
     /// A number fits in 31 bits.
     Small(Expression),
     /// A number is a multiple of this power of two, which is at most 256.
-    #[allow(dead_code)]
     Multiple(Input, u32),
     /// The launch asks for at most so many bytes of shared memory.
     SharedAtMost(u64),

@@ -4,9 +4,6 @@
 //! passes before it. To build one, each pass *applies* its part of the mapping to the same form, and [`placement`]
 //! then gives the logical threads to physical ones.
 
-// The passes that use the rest of these modules follow.
-#![allow(dead_code)]
-
 mod atomics;
 mod coarsen;
 mod gpu;

@@ -6,7 +6,7 @@ use super::plan::{Operand, Plan};
 use super::recipe::Sample;
 use super::{SIDE, pitch};
 use crate::calls::Extremum;
-use crate::llvm::{Builder, Comparison, Instruction, Metadata, Opcode, Value};
+use crate::llvm::{Builder, Comparison, Instruction, Opcode, Value};
 use crate::passes::mapping::{Dimension, Mapping};
 use crate::passes::transformations::loops::Copies;
 use crate::passes::transformations::remap::gpu::Gpu;
@@ -59,11 +59,11 @@ impl<'a, 'm> Pipeline<'a, 'm> {
         };
 
         self.fill(self.fetch(number(0), 0, repeats), zero);
-        self.repeat(number(0), SIDE, "llvm.loop.unroll.disable", |start| {
+        builder.repeat(number(0), "llvm.loop.unroll.disable", |start| {
             let left = builder.binary(Opcode::Sub, repeats, start);
             let side = builder.binary(Opcode::And, builder.reinterpret(start, zero.ty()), self.i32(SIDE));
             let (next, last) = (self.fetch(start, SIDE, left), builder.reinterpret(last_turn(left), zero.ty()));
-            self.repeat(zero, 1, "llvm.loop.unroll.enable", |step| {
+            builder.repeat(zero, "llvm.loop.unroll.enable", |step| {
                 let mut own =
                     self.sample(&[], builder.binary(Opcode::Add, start, builder.reinterpret(step, start.ty())));
                 self.read(&mut own, builder.binary(Opcode::Add, side, step));
@@ -72,10 +72,11 @@ impl<'a, 'm> Pipeline<'a, 'm> {
                 for (value, variable) in outputs.chain(results.iter().map(|&(result, variable)| (*result, variable))) {
                     builder.store(own.of(builder, value), variable, 0);
                 }
-                builder.compare(Comparison::NotEqual, step, last)
+                (builder.binary(Opcode::Add, step, self.i32(1)), builder.compare(Comparison::NotEqual, step, last))
             });
             self.fill(next, builder.binary(Opcode::Xor, side, self.i32(SIDE)));
-            builder.compare(Comparison::UnsignedAtLeast, left, number(SIDE))
+            let goes_on = builder.compare(Comparison::UnsignedAtLeast, left, number(SIDE));
+            (builder.binary(Opcode::Add, start, number(SIDE)), goes_on)
         });
         builder.jump(end);
         builder.go_to(end);
@@ -96,20 +97,6 @@ impl<'a, 'm> Pipeline<'a, 'm> {
             builder.compare(Comparison::Equal, found, builder.context().boolean(outcome))
         };
         (1..4).map(passes).fold(passes(0), |any, next| builder.binary(Opcode::Or, any, next))
-    }
-
-    /// A loop whose counter has this step, and whose body gives whether to go round again.
-    fn repeat(&self, first: Value<'m>, step: u32, hint: &str, body: impl FnOnce(Value<'m>) -> Value<'m>) {
-        let builder = self.builder;
-        let (before, header, after) = (builder.block(), builder.new_block(), builder.new_block());
-        builder.jump(header);
-        builder.go_to(header);
-        let counter = builder.phi(first.ty());
-        let goes_on = body(*counter);
-        counter.add_incoming(first, before);
-        counter.add_incoming(builder.binary(Opcode::Add, *counter, first.ty().constant(step.into())), builder.block());
-        builder.branch(goes_on, header, after).set_metadata("llvm.loop", Metadata::loop_hint(builder.context(), hint));
-        builder.go_to(after);
     }
 
     /// Starts the thread's loads for the tiles that begin `ahead` turns after `start`. A turn that is more than `left`
