@@ -37,8 +37,8 @@ pub fn with_stock(suite: Suite, batch: &Batch, folder: &Path, evidence: &mut Evi
         suite.build(batch.seed, &case, &folder.join(name), compiler)
     };
     let ((stock, _), (ours, report)) = (build(Compiler::Stock, "stock")?, build(Compiler::Hetlink, "hetlink")?);
-    // hetlink only warns when its passes fail, and builds the program without them.
-    ensure!(report.has_kernels(), "the passes failed, or were not run");
+    // hetlink only warns when its passes fail, and builds the program without them. That of stdpar lists no kernels.
+    ensure!(report.has_kernels() || suite == Suite::Stdpar, "the passes failed, or were not run");
 
     let variants = report.variant_numbers();
     evidence.report.append(report);
