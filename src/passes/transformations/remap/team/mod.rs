@@ -12,6 +12,7 @@ mod briefing;
 mod consumers;
 mod cut;
 mod flow;
+mod forwarding;
 mod layout;
 mod meeting;
 mod order;

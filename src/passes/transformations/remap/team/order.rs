@@ -36,7 +36,9 @@ impl<'m> Order<'m> {
         if !all().all(Instruction::always_continues) {
             return Err("it calls code that may not return");
         }
-        let is_read = |&found: &Instruction<'m>| found.may_read() && !found.may_write() && !flow.is_scratch(found);
+        let is_read = |&found: &Instruction<'m>| {
+            found.may_read() && found.is_used() && !found.may_write() && !flow.is_scratch(found)
+        };
         let (writes, mut order) = (Vec::from_iter(all().filter(|&found| has_effect(flow, found))), Self::default());
         for &write in &writes {
             for other in all().filter(is_read).chain(writes.iter().copied()) {
@@ -110,7 +112,7 @@ pub(super) fn is_far_wrap(atom: &Atom<'_>) -> bool {
 }
 
 /// Whether a write and another access never touch the same bytes, in any turns.
-fn are_apart<'m>(index: &Index<'_, 'm>, write: Instruction<'m>, other: Instruction<'m>) -> bool {
+pub(super) fn are_apart<'m>(index: &Index<'_, 'm>, write: Instruction<'m>, other: Instruction<'m>) -> bool {
     let base = |access: Instruction<'m>| base_of(&index.form(access.address()?, access));
     let is_argument = |base: Value<'m>| base.as_parameter().is_some() || base.as_variable().is_some();
     let is_alone = |base: Value<'m>| match base.as_parameter() {

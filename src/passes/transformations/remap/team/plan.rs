@@ -6,6 +6,7 @@ use super::body::{Body, Counting};
 use super::briefing::Briefing;
 use super::cut::Cut;
 use super::flow::Flow;
+use super::forwarding::forward_stores;
 use super::layout::Layout;
 use super::order::Order;
 use super::strides::{Direction, Strides};
@@ -39,6 +40,7 @@ pub fn bodies<'m>(logical: &Logical<'_, 'm>) -> Vec<Attempt<'m, Body<'m>>> {
     let outermost = Vec::from_iter(logical.tree.nodes[0].loops.all().filter(|own| own.parent().is_none()));
     let has_entrances = outermost.iter().all(|own| own.entrance().is_some());
     let [_, exit] = logical.body_and_exit();
+    outermost.iter().filter(|_| has_entrances).for_each(|&own| forward_stores(logical.index(), own));
     let countings = Vec::from_iter(outermost.iter().map(|&own| has_entrances.then(|| Counting::build(own))?));
     let read = |own: Loop<'_, 'm>, counting| match reachable([own.header()], Block::successors).any(|at| at == exit) {
         true => Body::of(own, counting),

@@ -71,9 +71,10 @@ __global__ void ragged(float *out, const float *matrix, const int *lengths, cons
 __global__ void eliminate(float *x, const float *a, float *b, int rows, int columns) {
   int row = thread_index();
   if (row >= rows) return;
-  for (int i = row * columns + 1; i < (row + 1) * columns; i++) {
-    x[i] = x[i] - x[i - 1] * a[i] / (b[i - 1] + 4);
-    b[i] = b[i] - a[i] * a[i] / (b[i - 1] + 4);
+  for (int column = 1; column < columns; column++) {
+    int i = row * columns + column, before = row * columns + (column - 1);
+    x[i] = x[i] - x[before] * a[i] / (b[before] + 4);
+    b[i] = b[i] - a[i] * a[i] / (b[before] + 4);
   }
 }
 
