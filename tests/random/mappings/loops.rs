@@ -1,5 +1,7 @@
 //! Kernels with serial loops in each thread: alone, in products, and within other loops.
 
+use std::slice;
+
 use super::arrays::Coordinate;
 use super::points::{self, store};
 use super::turn::Turn;
@@ -39,7 +41,7 @@ pub fn product(kernel: &mut Kernel<'_>) {
         kernel.load(&[batch, &place].concat())
     }));
     if kernel.twist(3) == 0 {
-        operands.push(kernel.operand(&[&point[..], &[turn.counter.clone()]].concat()));
+        operands.push(kernel.operand(&[&point[..], slice::from_ref(&turn.counter)].concat()));
     }
     let total = if kernel.random.one_in(3) { output.own() } else { kernel.variable("sum", "0") };
     turn.write(kernel, |kernel| {

@@ -1,5 +1,7 @@
 //! The forms of a counted loop.
 
+use std::slice;
+
 use super::arrays::Coordinate;
 use super::{Kernel, atomics};
 use crate::kernels::types::Type;
@@ -44,14 +46,14 @@ impl Turn {
     pub fn write(&self, kernel: &mut Kernel<'_>, inside: impl FnOnce(&mut Kernel<'_>)) {
         kernel.within(&self.header, |kernel| {
             if kernel.twist(8) == 0 {
-                let place = if kernel.random.one_in(2) { &self.place[..] } else { &[self.counter.clone()] };
+                let place = if kernel.random.one_in(2) { &self.place[..] } else { slice::from_ref(&self.counter) };
                 let (test, jump) =
                     (kernel.test_of_data(place), kernel.random.pick(&["continue", "continue", "break", "return"]));
                 kernel.line(format!("if (!({test})) {jump};"));
             }
             inside(kernel);
             if kernel.twist(16) == 0 {
-                atomics::update(kernel, &[self.counter.clone()]);
+                atomics::update(kernel, slice::from_ref(&self.counter));
             }
         });
     }
@@ -60,7 +62,7 @@ impl Turn {
     pub fn term(&self, kernel: &mut Kernel<'_>) -> String {
         let mut operands = kernel.operands(&self.place, 1);
         if kernel.random.one_in(2) {
-            operands.push(kernel.load(&[self.counter.clone()]));
+            operands.push(kernel.load(slice::from_ref(&self.counter)));
         }
         if kernel.random.one_in(3) { kernel.costly_term(&operands) } else { kernel.term(&operands) }
     }
