@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Pass;
-use super::variant::Precondition;
+use super::variant::{Precondition, Variant};
 use crate::analysis::index::Expression;
+use crate::analysis::kernel::Pairs;
 use crate::offload::{Axis, Input};
 
 /// The work of a launch: one unit for each point of a box.
@@ -27,6 +28,11 @@ impl Space {
     /// The logical axes.
     pub fn axes(&self) -> impl Iterator<Item = Axis> + use<> {
         Axis::ALL.into_iter().take(self.sides.len())
+    }
+
+    /// Makes sure that some buffers are disjoint, in the same way whether or not the variant has its mapping yet.
+    pub fn keep_apart(&mut self, variant: &Variant, pairs: &Pairs) {
+        self.preconditions.extend(Variant { mapping: None, ..variant.clone() }.lacks_of_disjoint(pairs));
     }
 }
 

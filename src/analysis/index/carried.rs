@@ -19,7 +19,7 @@ struct Digit {
 
 impl<'m> Intervals<'_, '_, 'm> {
     /// What it takes for two accesses of one thread to touch different bytes, unless they are in the same turn of a
-    /// loop. They may be inside it or not, but in no loop that is not in its nest.
+    /// loop. They may be inside it or not, but in no cycle except the natural loops of its nest.
     pub fn meet_only_within_a_turn(&mut self, turns: &Turns<'m>, accesses: [Instruction<'m>; 2]) -> Option<Expression> {
         let own = self.index.tree.loop_headed_by(turns.header)?;
         let (nest, counter) = (own.outwards().last()?, Atom::Counter(turns.header));

@@ -2,8 +2,10 @@
 //!
 //! Unlike [`Bounds`](super::Bounds), these are exact for a linear form, as a dependence test needs them to be.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::{Add, Sub};
+use std::rc::Rc;
 
 use super::{Atom, Condition, Expression, Form, Index, Range};
 use crate::calls::{Extremum, Role};
@@ -11,6 +13,8 @@ use crate::llvm::{Instruction, Value};
 
 /// The most that a term's magnitude may be. No sum of a few forms' terms then wraps round in 64 bits.
 pub(super) const MAX_TERM: i64 = 1 << 55;
+/// How many atoms of a kernel are looked into.
+const MAX_ATOMS: usize = 128;
 
 /// The numbers from `low` to `high`, both included.
 #[derive(Clone, Debug)]
@@ -29,7 +33,12 @@ pub struct Intervals<'i, 't, 'm> {
     axes: Vec<Interval>,
     /// What the host must find true at a launch, for the answers so far to hold.
     pub conditions: BTreeSet<Expression>,
+    /// The atoms that this or any copy of it has been asked about.
+    known: Rc<RefCell<Vec<(Atom<'m>, Option<Answer>)>>>,
 }
+
+/// An interval, and the conditions on which it rests.
+type Answer = (Interval, BTreeSet<Expression>);
 
 /// A form as a number plus multiples of atoms that are not fixed for the launch.
 pub(super) struct Linear<'m> {
@@ -40,7 +49,7 @@ pub(super) struct Linear<'m> {
 impl<'i, 't, 'm> Intervals<'i, 't, 'm> {
     /// Starts with no conditions. The coordinates must fit in 31 bits.
     pub fn over(index: &'i Index<'t, 'm>, axes: Vec<Interval>) -> Self {
-        Self { index, axes, conditions: BTreeSet::new() }
+        Self { index, axes, conditions: BTreeSet::new(), known: Rc::default() }
     }
 
     /// Adds a condition, unless it is known to be false.
@@ -97,6 +106,24 @@ impl<'i, 't, 'm> Intervals<'i, 't, 'm> {
 
     /// The interval of an atom that is not fixed. It fits in 32 bits.
     pub(super) fn of_atom(&mut self, atom: &Atom<'m>) -> Option<Interval> {
+        let known = self.known.borrow().iter().find(|(own, _)| own == atom).map(|(_, answer)| answer.clone());
+        let (interval, conditions) = known.unwrap_or_else(|| self.learn(atom))?;
+        self.conditions.extend(conditions);
+        Some(interval)
+    }
+
+    fn learn(&self, atom: &Atom<'m>) -> Option<Answer> {
+        let position = Some(self.known.borrow().len()).filter(|&count| count < MAX_ATOMS)?;
+        self.known.borrow_mut().push((atom.clone(), None));
+        let mut fresh = Self { conditions: BTreeSet::new(), ..self.clone() };
+        let is_modest =
+            |own: &Interval| matches!(atom, Atom::Logical(_)) || (own.low.is_modest() && own.high.is_modest());
+        let answer = fresh.derive(atom).filter(is_modest).map(|interval| (interval, fresh.conditions));
+        self.known.borrow_mut()[position].1 = answer.clone();
+        answer
+    }
+
+    fn derive(&mut self, atom: &Atom<'m>) -> Option<Interval> {
         match *atom {
             Atom::Logical(axis) => self.axes.get(axis as usize).cloned(),
             Atom::Counter(header) => Some(self.turns(self.index.tree.loop_headed_by(header)?)?.counter()),

@@ -92,7 +92,7 @@ impl<'m> Line<'m> {
 
 /// The blocks that can be reached, each before its successors, with each loop's together and the one return last.
 /// There is no such order if a cycle has several entrances.
-pub(super) fn in_order<'m>(start: Block<'m>, loops: &Loops<'m>) -> Option<Vec<Block<'m>>> {
+pub fn in_order<'m>(start: Block<'m>, loops: &Loops<'m>) -> Option<Vec<Block<'m>>> {
     let mut order = Vec::new();
     visit(start, loops, &mut HashSet::new(), &mut order);
     order.reverse();

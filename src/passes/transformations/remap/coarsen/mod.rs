@@ -32,6 +32,7 @@ mod width;
 use self::body::Body;
 pub use self::choice::propose;
 use self::items::Items;
+pub(super) use self::line::in_order;
 use self::versions::Versions;
 use super::logical::Logical;
 use super::placement::Placement;

@@ -6,6 +6,7 @@ use crate::analysis::reachable;
 use crate::llvm::{Instruction, Loop, Value};
 use crate::offload::{Axis, Input};
 use crate::passes::mapping::{Side, Space, Unit};
+use crate::passes::transformations::remap::coarsen::in_order;
 use crate::passes::transformations::remap::logical::{Logical, Marker};
 use crate::passes::variant::Precondition;
 use crate::passes::{Pass, Remark};
@@ -14,6 +15,8 @@ use crate::passes::{Pass, Remark};
 pub(super) const FEWEST_TURNS: i64 = 4;
 /// How many conditions the host may have to check.
 const MAX_CONDITIONS: usize = 96;
+/// The bound on a loop's turns may be far above what any thread makes. A GPU starts this many idle points in a moment.
+const MAX_POINTS: i64 = 1 << 36;
 
 /// One loop, and the box in which each point makes at most one of its turns.
 pub(super) struct Plan<'m> {
@@ -71,7 +74,7 @@ impl<'m> Plan<'m> {
         match proof {
             Ok(Independence { conditions, disjoint }) => {
                 intervals.conditions.extend(conditions);
-                space.preconditions.extend(logical.variant.lacks_of_disjoint(&disjoint));
+                space.keep_apart(logical.variant, &disjoint);
             }
             Err(reason) => intervals.require(is_single & Expression::truth(strides_grid)).ok_or(reason)?,
         }
@@ -111,6 +114,7 @@ impl<'m> Plan<'m> {
             Some(old) => *old = Side { in_block: old.in_block, ..side },
             None => space.sides.push(side),
         }
+        space.preconditions.insert(Precondition::Holds(has_few_enough_points(&space)));
         Ok(Self { turns, axis, coordinate, space, needs_single_turn })
     }
 
@@ -131,6 +135,7 @@ fn check_shape<'m>(logical: &Logical<'_, 'm>, own: Loop<'_, 'm>) -> Result<(), &
     let is_outside = |user: Value<'m>| user.as_instruction().is_some_and(|user| !own.contains(user.block()));
     let is_beside = |other: Loop<'_, 'm>| !own.contains(other.header()) && !other.contains(own.header());
     let leaves_at_end = |exit: Instruction<'m>| exit.block().successors().any(|next| next == own.header());
+    let entry = logical.kernel().blocks().next().expect("a definition has an entry");
     let obstacles = [
         (logical.space.unit == Unit::Block, "the threads of a block work together"),
         (own.header().phis().any(|phi| !own.can_build_growth(*phi)), "each needs a value from the one before"),
@@ -140,8 +145,17 @@ fn check_shape<'m>(logical: &Logical<'_, 'm>, own: Loop<'_, 'm>) -> Result<(), &
         ),
         (own.exits().count() != 1 || !own.exits().all(leaves_at_end), "one of them may end the loop early"),
         (logical.tree.nodes[0].loops.all().any(is_beside), "each would have to repeat another loop"),
+        // The values of such a cycle would seem to stay the same in a thread.
+        (in_order(entry, &logical.tree.nodes[0].loops).is_none(), "the kernel jumps into a loop"),
     ];
     obstacles.into_iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, reason)| Err(reason))
+}
+
+/// That a box has at most [`MAX_POINTS`]. No product here overflows.
+fn has_few_enough_points(space: &Space) -> Expression {
+    let mut lengths = space.sides.iter().map(|side| (side.end.clone() - side.first.clone()).greater(1.into()));
+    let first = lengths.next().expect("a box has a side");
+    lengths.fold(Expression::from(1), |all, length| all * length).is_at_most(Expression::from(MAX_POINTS).over(first))
 }
 
 /// Whether the variable counts by one from a start that differs between threads, but not within one.
