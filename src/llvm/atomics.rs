@@ -62,6 +62,13 @@ impl Instruction<'_> {
         UPDATES.iter().find(|(_, own)| *own == raw).map(|(update, _)| *update)
     }
 
+    /// Whether this is an `atomicrmw` of 32 or 64 bits, of a kind that CUDA has a function for.
+    pub fn is_basic_update(self) -> bool {
+        let others = [LLVMAtomicRMWBinOpXchg, LLVMAtomicRMWBinOpUIncWrap, LLVMAtomicRMWBinOpUDecWrap];
+        let is_other = self.is(Opcode::AtomicRMW) && others.contains(&unsafe { LLVMGetAtomicRMWBinOp(self.raw) });
+        (is_other || self.update().is_some()) && matches!(self.ty().number_bits(), Some(32 | 64))
+    }
+
     /// Changes the operation of an `atomicrmw`.
     pub fn set_update(self, update: Update) {
         assert!(self.is(Opcode::AtomicRMW));

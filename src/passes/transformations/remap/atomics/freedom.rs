@@ -1,11 +1,10 @@
 //! Whether an atomic may be left to another thread of its block, or to a later moment.
 //!
-//! A kernel that has a logical form has no fence beyond its block, and waits for nothing outside it.
+//! A kernel that has a logical form orders no accesses beyond its block, and waits for nothing outside it.
 
 use super::operation::Operation;
 use crate::analysis::kernel::{Access, Accesses, CallTree, Origin, Pairs};
-use crate::llvm::{Instruction, Opcode};
-use crate::offload::Target;
+use crate::llvm::Opcode;
 
 /// Whether this is an atomic update that may be of more than a block's own memory.
 pub(super) fn is_atomic_on_memory(access: &Access<'_>) -> bool {
@@ -25,15 +24,10 @@ pub(super) fn conditions_for_moving<'m>(
     if !atomic.is_of_buffers() || atomic.instruction.function() != tree.kernel() {
         return Err("its address cannot be traced to an argument");
     }
-    if accesses.has_hidden || tree.instructions().any(|found| orders_others(tree, found)) {
+    if accesses.has_hidden {
         return Err("the kernel has code that may order it with other accesses");
     }
     let others = accesses.all.iter().filter(|other| Operation::of(other.instruction) != Some(operation));
     let pairs: Option<Vec<_>> = others.map(|other| accesses.separation(atomic, other)).collect();
     Ok(pairs.ok_or("another access may touch the same place")?.into_iter().flatten().collect())
-}
-
-/// Clang gives CUDA's atomics the strongest ordering, but the back end makes every `atomicrmw` a relaxed one.
-fn orders_others<'m>(tree: &CallTree<'m>, instruction: Instruction<'m>) -> bool {
-    instruction.is(Opcode::AtomicRMW) && !instruction.is_relaxed_atomic() && tree.target != Target::Nvptx
 }

@@ -107,7 +107,7 @@ fn combine<'m>(device: &'m Module, exit: Instruction<'m>, variant: &Variant, map
 
     sites.iter().for_each(|site| turn_subtraction_round(device, site.atomic));
     for site in sites.extract_if(.., |site| !site.operation.commutes()) {
-        say(site.atomic, "of the lanes that add zero to one number, only the first does");
+        say(site.atomic, "of the lanes that add zero to one number, only the last does");
         warp.skip_repeated_zeros(site.atomic);
     }
     for site in registers::accumulate(device, &mut sites, exit) {

@@ -57,20 +57,18 @@ impl<'m> Warp<'m> {
         atomic.set_operand(1, gathered);
     }
 
-    /// Has one lane add +0.0 at a fixed address for all that would. That addition may change a sign, flush a number or
-    /// replace a NaN, but a second one straight after it changes nothing.
+    /// Of the lanes that would add +0.0 at a fixed address, has only the last do so. That addition may clear a zero's
+    /// sign, flush a number or replace a NaN, but a second one straight after it changes nothing. Nor does an earlier
+    /// one show after it, so even a GPU that takes the lanes in order gives the same sum.
     pub fn skip_repeated_zeros(self, atomic: Instruction<'m>) {
         let (builder, context) = (self.module.before(atomic), self.module.context());
         let bits = context.integer(atomic.ty().number_bits().expect("it adds a number"));
         let operand = builder.freeze(builder.reinterpret(atomic.operand(1), bits));
         let is_zero = builder.compare(Comparison::Equal, operand, bits.zero());
         let with_zeros = self.ballot(&builder, self.present(&builder), is_zero);
-        let lower =
-            self.with(&builder, Opcode::Sub, builder.binary(Opcode::Shl, context.i32(1), self.place(&builder)), 1);
-        let is_repeated =
-            builder.compare(Comparison::NotEqual, builder.binary(Opcode::And, with_zeros, lower), context.i32(0));
-        let is_needed = builder.compare(Comparison::Equal, builder.all([is_zero, is_repeated]), context.boolean(false));
-        self.module.run_only_if(atomic, is_needed);
+        let from_here = builder.binary(Opcode::LShr, with_zeros, self.place(&builder));
+        let is_last = builder.compare(Comparison::Equal, from_here, context.i32(1));
+        self.module.run_only_if(atomic, builder.select(is_zero, is_last, context.boolean(true)));
     }
 
     fn reduce(self, builder: &Builder<'m>, operation: Operation<'m>, operand: Value<'m>) -> Value<'m> {

@@ -152,19 +152,17 @@ impl<'m> Window<'m> {
         at: Instruction<'m>,
         threads: [Value<'m>; 2],
     ) -> (Instruction<'m>, Value<'m>) {
-        let (before, after) = (at.block(), at.split_block());
-        let (old_jump, builder) = (before.terminator(), module.before(before.terminator()));
-        let (context, width) = (builder.context(), self.operation.bytes() as u32);
-        let [first, step] = threads.map(|number| builder.binary(Opcode::Mul, number, context.i32(width)));
-        let header = builder.new_block();
-        builder.jump(header);
+        let [width, size] = [self.operation.bytes(), self.size()].map(|bytes| module.context().i32(bytes as u32));
+        let [first, step] = threads.map(|number| module.before(at).binary(Opcode::Mul, number, width));
+        let old_jump = module.detour(at, module.before(at).compare(Comparison::UnsignedLess, first, size));
+        let (builder, mut body) = (module.before(old_jump), None);
+        builder.repeat(first, "llvm.loop.unroll.disable", |offset| {
+            let next = builder.binary(Opcode::Add, offset, step);
+            body = next.as_instruction().map(|end| (end, offset));
+            (next, builder.compare(Comparison::UnsignedLess, next, size))
+        });
+        builder.jump(at.block());
         module.erase(old_jump);
-        builder.go_to(header);
-        let offset = builder.phi(first.ty());
-        builder.continue_if(builder.compare(Comparison::UnsignedLess, *offset, context.i32(self.size() as u32)), after);
-        offset.add_incoming(first, before);
-        offset.add_incoming(builder.binary(Opcode::Add, *offset, step), builder.block());
-        builder.jump(header);
-        (builder.block().terminator(), *offset)
+        body.expect("a sum with a phi is not folded")
     }
 }

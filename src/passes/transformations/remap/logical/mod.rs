@@ -10,12 +10,14 @@ mod axes;
 mod live;
 mod marker;
 mod unit;
+mod updates;
 
 use std::collections::BTreeSet;
 
 pub use self::live::add_terms;
 pub use self::marker::Marker;
-pub use self::unit::{shows_order, unit};
+pub use self::unit::unit;
+pub use self::updates::shows_order;
 use super::gpu::Gpu;
 use crate::analysis::index::{Expression, Index, Interval, Intervals};
 use crate::analysis::kernel::{Accesses, CallTree};
@@ -108,7 +110,9 @@ pub fn open(device: &mut Module, clone: &str, variant: &Variant) -> Result<Resul
 fn find_space(tree: &CallTree<'_>, variant: &Variant) -> Result<Space, &'static str> {
     let (kernel, gpu) = (tree.kernel(), Gpu::of(tree.module).ok_or("its GPU is of an unknown kind")?);
     let (unit, builder) = (unit(tree)?, after_slots(tree.module, kernel));
+    let apart = updates::conditions_for_any_order(tree)?;
     let mut space = axes::replace_indices(tree, &builder, unit, &variant.constants(), unit::counts_threads(kernel))?;
+    space.keep_apart(variant, &apart);
     // Clang takes all assembly to involve the other lanes.
     for call in kernel.calls().filter(|call| Role::of(call.value()) == Role::Arithmetic && !call.may_write()) {
         call.remove(Place::Function, "convergent");

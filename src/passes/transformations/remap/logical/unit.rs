@@ -1,5 +1,6 @@
 //! Finds how much of its geometry a kernel can observe.
 
+use super::updates::{is_within_block, orders_others, shows_order};
 use crate::analysis::is_only_read;
 use crate::analysis::kernel::{CallTree, Reach};
 use crate::calls::{Library, Role};
@@ -50,15 +51,6 @@ pub fn counts_threads(kernel: Function<'_>) -> bool {
     rounding::with_callees([kernel]).into_iter().flat_map(Function::instructions).any(Instruction::is_ordered)
 }
 
-/// Why an instruction lets the order of the threads show, if it is an atomic that does.
-pub fn shows_order(instruction: Instruction<'_>) -> Option<&'static str> {
-    match instruction.is(Opcode::AtomicRMW) {
-        true if !instruction.commutes() => Some("the order of its atomics shows"),
-        true if instruction.is_used() => Some("it uses the result of an atomic"),
-        _ => None,
-    }
-}
-
 fn observes_geometry(function: Function<'_>) -> bool {
     let is_of_geometry =
         |role| matches!(role, Role::Register(..) | Role::ImplicitArguments | Role::BlockBarrier | Role::WarpOperation);
@@ -75,7 +67,8 @@ fn unit_of<'m>(tree: &CallTree<'m>, instruction: Instruction<'m>) -> Result<Unit
             let is_of_barrier = is_barrier(instruction.next()) || is_barrier(instruction.previous());
             is_of_barrier.then_some(Unit::Block).ok_or(MAY_WAIT)
         }
-        _ if instruction.is(Opcode::AtomicRMW) => match shows_order(instruction) {
+        _ if instruction.is(Opcode::AtomicRMW) && !orders_others(tree, instruction) => match shows_order(instruction) {
+            None if is_within_block(instruction) => Ok(Unit::Block),
             None => Ok(Unit::Thread),
             // Only a loop can wait. Without one, no thread may move, but other atomics can be combined.
             Some(reason) => {

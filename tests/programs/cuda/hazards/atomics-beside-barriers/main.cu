@@ -5,7 +5,7 @@
 // not-applied: atomics in leave_early: shared memory
 // applied: atomics in leave_together: in shared memory
 // declined: atomics in read_after_barrier: another access
-// declined: atomics in add_and_flip: another access
+// declined: atomics in add_and_flip: different kinds
 // applied: atomics in few_of_many_bins: in shared memory
 // applied: atomics in add_zeros: add zero
 // runs: leave_early*_hetlink
