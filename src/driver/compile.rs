@@ -2,9 +2,11 @@
 //!
 //! The compiles for the host and for each device run side by side until they reach the plugin. They are optimised
 //! together, and then each goes on in its turn. The host's compile needs the finished device code before it can start,
-//! so it is given a placeholder, which is replaced in its module. The result is an ordinary object.
+//! so it is given a placeholder, which is replaced in its object, or else in its module. The result is an ordinary
+//! object.
 //!
-//! If `ptxas` shows a clone to be hopeless, the devices' jobs run once more, quietly, while the host's still waits.
+//! If `ptxas` shows a clone to be hopeless, the devices' jobs run once more, quietly, and so does a host's that has
+//! not waited.
 
 use std::ffi::OsString;
 use std::process::{ExitStatus, Output};
@@ -13,10 +15,11 @@ use std::{fs, io, mem};
 use super::build::Build;
 use super::command::Strategy;
 use super::exchange::{self, Exchange, Point, Reply, Request};
+use super::head_start::HeadStart;
 use super::job::Job;
 use super::scratch::wait_if_interrupted;
 use super::{Error, stdpar};
-use crate::llvm::Module;
+use crate::llvm::{Module, Variable};
 use crate::module::HeterogeneousModule;
 use crate::passes::Options;
 
@@ -27,10 +30,12 @@ const PLACEHOLDER: &str = "hetlink: the device code goes here";
 /// A compile that waits in the plugin, with the module that it is to go on with.
 pub(super) struct Paused {
     exchange: Exchange,
-    request: Request,
+    /// There is none once it has gone on.
+    request: Option<Request>,
     module: Module,
-    /// In the host's compile, what each device's compile sent.
-    device_bitcode: Vec<Vec<u8>>,
+    head_start: Option<HeadStart>,
+    /// In the host's compile, what it and then each device's compile sent.
+    bitcode: Vec<Vec<u8>>,
 }
 
 /// If this job is the first of one file's compiles, starts them all and optimises the file. Returns them by index.
@@ -49,7 +54,8 @@ pub(super) fn optimise_file_starting_at(
     }
     indices.sort_by_key(is_device);
 
-    let mut exchanges = indices.iter().map(|&index| start(build, &jobs[index])).collect::<Result<Vec<_>, _>>()?;
+    let started = indices.iter().map(|&index| start(build, &jobs[index]));
+    let (mut exchanges, mut head_starts): (Vec<_>, Vec<_>) = started.collect::<Result<_, _>>()?;
     let requests = exchanges.iter_mut().map(Exchange::next).collect::<io::Result<Vec<_>>>()?;
     let mut requests = requests.into_iter().collect::<Option<Vec<_>>>().unwrap_or_default();
     let module = match run_passes(build, &jobs[indices[0]], &requests) {
@@ -60,13 +66,15 @@ pub(super) fn optimise_file_starting_at(
             return outcome.map(|_| Vec::new());
         }
     };
-    let mut device_bitcode = requests[1..].iter_mut().map(|request| mem::take(&mut request.bitcode)).collect();
+    let mut bitcode = requests.iter_mut().map(|request| mem::take(&mut request.bitcode)).collect();
     let modules = [module.host].into_iter().chain(module.devices.into_values());
-    let paused = exchanges.into_iter().zip(requests).zip(modules).map(|((exchange, request), module)| Paused {
-        exchange,
-        request,
-        module,
-        device_bitcode: mem::take(&mut device_bitcode),
+    let paused = exchanges.into_iter().zip(requests).zip(modules).map(|((exchange, request), module)| {
+        let (head_start, bitcode) = (head_starts[0].take(), mem::take(&mut bitcode));
+        let mut paused = Paused { exchange, request: Some(request), module, head_start, bitcode };
+        if paused.head_start.is_some() {
+            paused.go_on();
+        }
+        paused
     });
     Ok(indices.into_iter().zip(paused).collect())
 }
@@ -97,18 +105,20 @@ fn source_of(job: &Job) -> Option<(Option<OsString>, &OsString)> {
     Some((job.values("-cuid=").next().map(OsString::from), source))
 }
 
-fn start(build: &Build<'_>, job: &Job) -> Result<Exchange, Error> {
+fn start(build: &Build<'_>, job: &Job) -> Result<(Exchange, Option<HeadStart>), Error> {
     let (mut job, point) = match build.command.strategy {
         Strategy::Stdpar => (stdpar::adjusted(job), Point::FrontEnd),
         _ => (job.clone(), Point::Compile),
     };
+    let mut head_start = None;
     if let Some(index) = job.index_after(EMBEDS_DEVICE_CODE) {
         let placeholder = build.scratch.path().join("placeholder");
         fs::write(&placeholder, PLACEHOLDER)?;
         job.arguments[index] = placeholder.into();
+        head_start = HeadStart::give(&mut job, &build.scratch);
     }
     job.arguments.push(format!("-fpass-plugin={}", exchange::plugin(&build.scratch)?.display()).into());
-    Exchange::start(job.command(build.scratch.path())?, point, true, &build.scratch)
+    Ok((Exchange::start(job.command(build.scratch.path())?, point, true, &build.scratch)?, head_start))
 }
 
 /// Runs a file's jobs for its devices with other modules, and prints nothing. Gives the output of one that fails.
@@ -119,7 +129,7 @@ fn run_again(
 ) -> Result<Option<Output>, Error> {
     for job in jobs {
         let output = if source_of(job).is_some() {
-            let mut exchange = start(build, job)?;
+            let (mut exchange, _) = start(build, job)?;
             if let Some((request, module)) = exchange.next()?.zip(modules.next()) {
                 request.reply(Reply::Replace(&module.to_bitcode()));
             }
@@ -138,30 +148,50 @@ fn run_again(
 
 impl Paused {
     /// Lets the compile finish, now that the `earlier` jobs have.
-    pub fn resume(self, build: &mut Build<'_>, job: &Job, earlier: &[Job]) -> Result<ExitStatus, Error> {
-        let Self { exchange, request, mut module, device_bitcode } = self;
-        if let Some(device_code) = job.after(EMBEDS_DEVICE_CODE) {
-            // The driver lists a file's jobs together.
-            let others = earlier.iter().take_while(|other| source_of(other) != source_of(job)).count();
-            let device_jobs = &earlier[others..];
-            let cubins = device_jobs.iter().filter_map(|job| job.after(PTXAS_OUTPUT));
-            let cubins: Vec<_> = cubins.map(|path| fs::read(path).unwrap_or_default()).collect();
-            if let Some(again) = build.without_hopeless_clones(&request.bitcode, &device_bitcode, &cubins) {
-                if let Some(failure) = run_again(build, device_jobs, again.devices.into_values())? {
-                    return Ok(exchange::pass_on(&failure));
-                }
-                module = again.host;
+    pub fn resume(mut self, build: &mut Build<'_>, job: &Job, earlier: &[Job]) -> Result<ExitStatus, Error> {
+        let Some(device_code) = job.after(EMBEDS_DEVICE_CODE) else { return Ok(self.finish()?) };
+        // The driver lists a file's jobs together.
+        let others = earlier.iter().take_while(|other| source_of(other) != source_of(job)).count();
+        let device_jobs = &earlier[others..];
+        let cubins = device_jobs.iter().filter_map(|job| job.after(PTXAS_OUTPUT));
+        let cubins: Vec<_> = cubins.map(|path| fs::read(path).unwrap_or_default()).collect();
+        if let Some(again) = build.without_hopeless_clones(&self.bitcode[0], &self.bitcode[1..], &cubins) {
+            if let Some(failure) = run_again(build, device_jobs, again.devices.into_values())? {
+                return Ok(exchange::pass_on(&failure));
             }
-            let holds_placeholder = |variable: &crate::llvm::Variable<'_>| {
-                variable.initialiser().and_then(|text| text.as_c_string()).is_some_and(|text| text == PLACEHOLDER)
-            };
-            if let Some(variable) =
-                module.variables().filter(|variable| !variable.section().is_empty()).find(holds_placeholder)
-            {
-                variable.set_initialiser(module.context().bytes(&fs::read(device_code)?));
+            self.module = again.host;
+            if self.head_start.is_some() {
+                self.exchange.finish()?;
+                (self.exchange, self.head_start) = start(build, job)?;
+                self.request = self.exchange.next()?;
             }
         }
-        request.reply(Reply::Replace(&module.to_bitcode()));
-        Ok(exchange::pass_on(&exchange.finish()?))
+
+        let (device_code, module) = (fs::read(device_code)?, &self.module);
+        if let Some(head_start) = self.head_start.take() {
+            let status = self.finish()?;
+            if status.success() {
+                head_start.finish(PLACEHOLDER.as_bytes(), &device_code)?;
+            }
+            return Ok(status);
+        }
+        let holds_placeholder = |variable: &Variable<'_>| {
+            variable.initialiser().and_then(|text| text.as_c_string()).is_some_and(|text| text == PLACEHOLDER)
+        };
+        if let Some(variable) = module.variables().filter(|own| !own.section().is_empty()).find(holds_placeholder) {
+            variable.set_initialiser(module.context().bytes(&device_code));
+        }
+        Ok(self.finish()?)
+    }
+
+    fn go_on(&mut self) {
+        if let Some(request) = self.request.take() {
+            request.reply(Reply::Replace(&self.module.to_bitcode()));
+        }
+    }
+
+    fn finish(mut self) -> io::Result<ExitStatus> {
+        self.go_on();
+        Ok(exchange::pass_on(&self.exchange.finish()?))
     }
 }

@@ -13,6 +13,7 @@ mod cubin;
 mod doctor;
 mod error;
 mod exchange;
+mod head_start;
 mod hopeless;
 mod job;
 mod link;

@@ -166,6 +166,11 @@ impl Mapping {
         (self.space.unit == Unit::Thread).then_some(own + self.helpers)
     }
 
+    /// Whether a loop runs through shared memory.
+    pub fn is_staged(&self) -> bool {
+        self.has_tiles || self.team.is_some()
+    }
+
     /// The sizes to launch with.
     pub fn geometry(&self) -> BTreeMap<Input, Expression> {
         let blocks = |&dimension: &Dimension| {

@@ -3,7 +3,6 @@
 use super::draft;
 use crate::llvm::{self, Module};
 use crate::offload::{CLONE_MARKER, publish_clone};
-use crate::passes::mapping::Mapping;
 use crate::passes::transformations::copy::{copy_tree, erase_tree};
 use crate::passes::transformations::division::PARTS;
 use crate::passes::transformations::remap;
@@ -36,7 +35,7 @@ pub(super) fn propose(
     kernel: &str,
     foundation: &Variant,
     options: &Options,
-) -> Result<Option<(Vec<Mapping>, Vec<Remark>)>, llvm::Error> {
+) -> Result<Option<remap::Offer>, llvm::Error> {
     let Some(name) = copy_draft(device, kernel, foundation) else { return Ok(None) };
     publish_clone(device, kernel, &name);
     transformations::use_facts(device, &name, foundation)?;

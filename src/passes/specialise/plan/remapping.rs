@@ -2,47 +2,82 @@
 
 use std::collections::BTreeMap;
 
-use super::{KernelPlan, add_transformations};
+use super::{KernelPlan, LaunchPlan, add_transformations};
 use crate::llvm;
 use crate::module::Devices;
 use crate::offload::Kernel;
-use crate::passes::Options;
+use crate::passes::mapping::Mapping;
 use crate::passes::specialise::calculator::Calculator;
 use crate::passes::specialise::{build, on_each};
 use crate::passes::variant::{Precondition, Variant};
+use crate::passes::{Options, Pass, Remark};
 
 /// How many different foundations of one kernel are remapped.
 const MAX_FOUNDATIONS: usize = 4;
 
 impl KernelPlan {
     pub fn remap(&mut self, kernel: &Kernel<'_>, devices: &mut Devices, options: &Options) -> Result<(), llvm::Error> {
-        // The launch for other files shares the variants of one that this file makes.
-        let first_own = kernel.launches.iter().position(|launch| !kernel.is_for_other_files(launch));
-        let shared = first_own.and_then(|own| self.launches[own].foundation.clone());
-        let mut offers = BTreeMap::new();
-        for (launch, plan) in kernel.launches.iter().zip(&mut self.launches) {
-            let foundation = if kernel.is_for_other_files(launch) { &shared } else { &plan.foundation };
-            let Some(foundation) = foundation else { continue };
-            if !offers.contains_key(foundation) && offers.len() < MAX_FOUNDATIONS {
-                let (name, mut start) = (kernel.name(), foundation.clone());
-                add_transformations(&mut start, options);
-                let all = on_each(devices, |device| build::propose(device, name, &start, options))?;
-                let (mappings, refusals): (Vec<_>, Vec<_>) = all.into_iter().flatten().unzip();
-                let first = mappings.iter().take(1).flatten();
-                let agreed = first.filter(|own| mappings.iter().all(|others| others.contains(own)));
-                offers.insert(foundation.clone(), Vec::from_iter(agreed.map(|own| start.with_mapping(own.clone()))));
-                self.remarks.extend(refusals.concat());
+        let launches = kernel.launches.iter().zip(&mut self.launches);
+        let (for_other_files, own): (Vec<_>, Vec<_>) = launches.partition(|own| kernel.is_for_other_files(own.0));
+        let (mut offers, mut shared) = (BTreeMap::new(), None);
+        for (launch, plan) in own {
+            let Some(foundation) = plan.foundation.clone() else { continue };
+            if !offers.contains_key(&foundation) && offers.len() < MAX_FOUNDATIONS {
+                let (variants, refusals) = propose(kernel.name(), foundation.clone(), devices, options)?;
+                offers.insert(foundation.clone(), variants);
+                self.remarks.extend(refusals);
             }
             let can_launch = |own: &&Variant| own.formulas().iter().all(|own| Calculator::can_work_out(launch, own));
-            let remapped = Vec::from_iter(offers.get(foundation).into_iter().flatten().filter(can_launch).cloned());
-            // These fallbacks seldom run, and the time that they take to build is better spent on remapping.
-            let is_seldom_run =
-                |plain: &Variant| kernel.is_for_other_files(launch) || (is_narrow(foundation) && !is_narrow(plain));
-            let kept = plan.variants.iter().filter(|plain| remapped.is_empty() || !is_seldom_run(plain));
-            plan.variants = kept.cloned().chain(remapped.iter().cloned()).collect();
+            let remapped = Vec::from_iter(offers.get(&foundation).into_iter().flatten().filter(can_launch).cloned());
+            if let Some(best) = remapped.first().cloned() {
+                plan.make_room_for(remapped, &foundation, options.profiling.profile.is_some());
+                shared.get_or_insert_with(|| {
+                    Vec::from_iter(plan.general(&foundation).cloned().into_iter().chain([best]))
+                });
+            }
+        }
+        // The launch for other files may never run, so it gets no clone of its own beside those.
+        if let Some(shared) = shared {
+            for_other_files.into_iter().for_each(|(_, plan)| plan.variants = shared.clone());
+            let has_constants = |own: &Variant| own.constants().keys().any(|input| !input.is_shape());
+            if !self.launches.iter().flat_map(|plan| &plan.variants).any(has_constants) {
+                self.remarks.retain(|remark| !remark.applied || remark.pass != Some(Pass::Constants));
+            }
         }
         Ok(())
     }
+}
+
+impl LaunchPlan {
+    /// Adds remapped variants. The time to build them is saved on plain ones that would seldom run: those with wide
+    /// indices, and those whose guessed constants gain less than a loop that is staged.
+    fn make_room_for(&mut self, remapped: Vec<Variant>, foundation: &Variant, has_profile: bool) {
+        let is_staged = remapped.iter().filter_map(|own| own.mapping.as_ref()).any(Mapping::is_staged);
+        let keeps_guesses = has_profile || !is_staged || self.general(foundation).is_none();
+        self.variants.retain(|own| {
+            (is_narrow(own) || !is_narrow(foundation))
+                && (keeps_guesses || own.preconditions.is_subset(&foundation.preconditions))
+        });
+        self.variants.extend(remapped);
+    }
+
+    /// The plain variant with the foundation's facts.
+    fn general(&self, foundation: &Variant) -> Option<&Variant> {
+        self.variants.iter().find(|own| own.mapping.is_none() && own.preconditions == foundation.preconditions)
+    }
+}
+
+fn propose(
+    kernel: &str,
+    mut foundation: Variant,
+    devices: &mut Devices,
+    options: &Options,
+) -> Result<(Vec<Variant>, Vec<Remark>), llvm::Error> {
+    add_transformations(&mut foundation, options);
+    let all = on_each(devices, |device| build::propose(device, kernel, &foundation, options))?;
+    let (mappings, refusals): (Vec<_>, Vec<_>) = all.into_iter().flatten().unzip();
+    let agreed = mappings.iter().take(1).flatten().filter(|own| mappings.iter().all(|others| others.contains(own)));
+    Ok((agreed.map(|own| foundation.with_mapping(own.clone())).collect(), refusals.concat()))
 }
 
 fn is_narrow(variant: &Variant) -> bool {

@@ -30,6 +30,9 @@ pub const PASSES: [Pass; 5] = [Pass::Reblock, Pass::Coarsen, Pass::Stage, Pass::
 const CLEAN_UP: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),gvn,\
     instcombine<no-verify-fixpoint>,adce,simplifycfg";
 
+/// Some mappings, and what was declined.
+pub type Offer = (Vec<Mapping>, Vec<Remark>);
+
 /// The mappings that are worth a variant.
 pub struct Proposals {
     /// What a pass starts from: one item for each thread, and warps along the contiguous axis.
@@ -59,12 +62,7 @@ pub fn refusals(reason: &str, options: &Options) -> Vec<Remark> {
 }
 
 /// The mappings for a simplified clone, the most promising first, and what was declined. This uses the clone up.
-pub fn propose(
-    device: &mut Module,
-    clone: &str,
-    variant: &Variant,
-    options: &Options,
-) -> Result<(Vec<Mapping>, Vec<Remark>), llvm::Error> {
+pub fn propose(device: &mut Module, clone: &str, variant: &Variant, options: &Options) -> Result<Offer, llvm::Error> {
     let space = match logical::open(device, clone, variant)? {
         Ok(space) => space,
         Err(reason) => return Ok((Vec::new(), refusals(reason, options))),

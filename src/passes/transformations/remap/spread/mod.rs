@@ -9,7 +9,7 @@ mod rewrite;
 
 use self::plan::{Coordinate, Plan};
 use super::logical::{self, Logical};
-use super::{Proposals, propose_for};
+use super::{Offer, Proposals, propose_for};
 use crate::analysis::kernel::CallTree;
 use crate::llvm::{self, Module};
 use crate::passes::mapping::{Mapping, Space};
@@ -18,8 +18,8 @@ use crate::passes::variant::Variant;
 use crate::passes::{Options, Pass, Remark};
 
 /// How many of the mappings of the larger box are offered, and how many of the original box beside them.
-const MAX_OFFERS: usize = 3;
-const MAX_OTHERS: usize = 2;
+const MAX_OFFERS: usize = 2;
+const MAX_OTHERS: usize = 1;
 
 /// The mappings for a kernel that is open, once a loop of it is spread, or why none can be. It is left as it is.
 pub fn propose(
@@ -28,7 +28,7 @@ pub fn propose(
     space: &Space,
     variant: &Variant,
     options: &Options,
-) -> Result<(Vec<Mapping>, Vec<Remark>), llvm::Error> {
+) -> Result<Offer, llvm::Error> {
     if !options.allows(Pass::Spread) {
         return Ok((Vec::new(), Vec::new()));
     }

@@ -79,6 +79,8 @@ pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
         let locations = plans.iter().map(|plan| plan.cut.body.counted.header.terminator().location());
         return locations.for_each(|location| decline("the threads share out its turns already", location));
     }
+    // A team does all that a block of one warp would.
+    proposals.offered.retain(|other| other.threads() != Some(logical.gpu.warp));
     proposals.offered.push(few);
 
     // Variants take time to build. A larger team only gains in its accesses, and several axes mean many threads.
