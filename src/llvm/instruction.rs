@@ -314,3 +314,21 @@ impl<'m> Instruction<'m> {
         Value::nullable(unsafe { hetlinkFoldInstruction(self.raw, Value::raw_list(operands).as_ptr()) })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::llvm::Module;
+
+    #[test]
+    fn accuracy_is_not_a_promise() {
+        let text = "define float @root(float %x) {
+            %root = call nnan noundef float @llvm.sqrt.f32(float %x), !fpmath !{float 2.5}
+            ret float %root
+        }";
+        let module = Module::from_text(text).expect("the text is valid");
+        let root = module.function("root").and_then(|own| own.instructions().next()).expect("the text has a call");
+        root.drop_promises();
+        let left = format!("{root:?}");
+        assert!(left.contains("!fpmath") && !left.contains("nnan") && !left.contains("noundef"), "{left}");
+    }
+}
