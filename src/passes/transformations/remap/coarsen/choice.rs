@@ -12,7 +12,7 @@ use crate::passes::Pass;
 use crate::passes::mapping::{Dimension, Layout, Mapping};
 use crate::passes::transformations::remap::Proposals;
 use crate::passes::transformations::remap::logical::Logical;
-use crate::passes::variant::{ALIGNMENT, Precondition};
+use crate::passes::variant::Precondition;
 
 /// How many items there are along the first two dimensions.
 type Counts = [u32; 2];
@@ -53,11 +53,11 @@ struct Chooser<'a, 'm> {
 impl<'m> Chooser<'_, 'm> {
     fn blocks(&self) -> Result<Mapping, &'static str> {
         let (logical, shared) = (self.body.logical, &self.body.shared);
-        if shared.dynamic().any(|variable| logical.tree.module.low_zero_bits(variable.value()) > ALIGNMENT.ilog2()) {
+        if shared.is_overaligned(logical) {
             return Err("its shared memory needs an unusual alignment");
         }
         let threads = logical.variant.threads().unwrap_or(USUAL_THREADS);
-        let dynamic = shared.dynamic().next().map(|_| threads * DYNAMIC_BYTES_PER_THREAD);
+        let dynamic = shared.has_dynamic().then_some(threads * DYNAMIC_BYTES_PER_THREAD);
         let bytes = shared.static_bytes(logical) + dynamic.unwrap_or(0);
         let room = logical.gpu.shared_bytes.min(threads * SHARED_BYTES_PER_THREAD);
         let fitting = [8, 4, 2].into_iter().filter(|&count| bytes * u64::from(count) <= room);

@@ -124,11 +124,14 @@ impl<'a, 'm> Copies<'a, 'm> {
     }
 
     fn near_anchor(&mut self, access: Instruction<'m>, address: &Address) -> Option<Value<'m>> {
+        let loops = self.body.loops();
         let (pointer, item, distance) = self.anchors.iter().find_map(|(anchor, item, known)| {
             let distance = address.distance_from(known)?;
-            let is_earlier = *anchor == access || self.body.loops().dominates(*anchor, access);
+            let is_earlier = *anchor == access || loops.dominates(*anchor, access);
+            // After an item has left a loop, the others' turns may overwrite its copies.
+            let is_kept = loops.around(anchor.block()).is_none_or(|own| own.contains(access.block()));
             let pointer = anchor.address().filter(|own| Some(own.ty()) == access.address().map(Value::ty))?;
-            is_earlier.then_some((pointer, *item, distance))
+            (is_earlier && is_kept).then_some((pointer, *item, distance))
         })?;
         Some(self.builder.offset(self.get(pointer, item), distance))
     }

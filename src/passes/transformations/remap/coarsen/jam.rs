@@ -19,7 +19,8 @@ struct Jam<'a, 'm> {
 }
 
 /// Runs the body from the builder's block, and leaves the builder where it has returned. If `favours_width`, a masked
-/// block with wide accesses gets a second copy, for when all items are there.
+/// block with wide accesses gets a second copy, for when all items are there. One with a barrier does not, since a
+/// block's threads must all wait at the same one.
 pub(super) fn run(copies: Copies<'_, '_>, favours_width: bool) {
     let (builder, variation) = (copies.builder, copies.variation);
     let no = builder.context().boolean(false);
@@ -74,7 +75,8 @@ impl<'m> Jam<'_, 'm> {
         let builder = self.copies.builder;
         let Some(here) = mask else { return self.run_for_all(block) };
         let (anchors, some_are_absent, after) = (self.copies.anchors.len(), builder.new_block(), builder.new_block());
-        if favours_width && block.instructions().any(|access| self.copies.sums.is_wide(access)) {
+        let may_copy = favours_width && self.copies.body.collectives().all(|call| call.block() != block);
+        if may_copy && block.instructions().any(|access| self.copies.sums.is_wide(access)) {
             builder.continue_if(builder.all(here.iter().copied()), some_are_absent);
             self.run_for_all(block);
             self.copies.anchors.truncate(anchors);

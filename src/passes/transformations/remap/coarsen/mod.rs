@@ -42,8 +42,9 @@ use crate::passes::mapping::{Layout, Mapping, Unit};
 use crate::passes::variant::Variant;
 use crate::passes::{Pass, Remark};
 
-/// Gives a kernel one return, and each loop one way round and phis for all that leaves it.
-const PREPARE: &str = "mergereturn,loop-simplify,lcssa";
+/// Gives each loop one way round, and phis for all that leaves it. A kernel that has only been enclosed has those
+/// already, so its blocks stay as they were when its items were proposed.
+const PREPARE: &str = "loop-simplify,lcssa";
 const AFTER_UNROLLING: &str = "simplifycfg,instsimplify,loop-simplify,lcssa";
 /// Removes the old body, and puts the copies' variables in registers.
 const FINISH: &str = "unreachableblockelim,mem2reg,sccp,early-cse,simplifycfg";

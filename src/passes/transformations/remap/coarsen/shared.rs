@@ -20,15 +20,20 @@ impl<'m> SharedMemory<'m> {
         Self(variables.map(|variable| (variable, Vec::new())).collect())
     }
 
+    /// Whether a variable needs more than [`ALIGNMENT`], which is all that the copies' sizes allow for.
+    pub fn is_overaligned(&self, logical: &Logical<'_, 'm>) -> bool {
+        self.0.iter().any(|(variable, _)| logical.tree.module.low_zero_bits(variable.value()) > ALIGNMENT.ilog2())
+    }
+
     /// The bytes of those variables that have a size.
     pub fn static_bytes(&self, logical: &Logical<'_, 'm>) -> u64 {
         let sized = self.0.iter().filter(|(variable, _)| variable.is_definition());
         sized.map(|(own, _)| logical.tree.module.allocation_size(own.content_type()).next_multiple_of(ALIGNMENT)).sum()
     }
 
-    /// The variables that all start at the memory that the launch asks for.
-    pub fn dynamic(&self) -> impl Iterator<Item = Variable<'m>> {
-        self.0.iter().map(|(variable, _)| *variable).filter(|variable| !variable.is_definition())
+    /// Whether some have none. Those all start at the memory that the launch asks for.
+    pub fn has_dynamic(&self) -> bool {
+        self.0.iter().any(|(variable, _)| !variable.is_definition())
     }
 
     /// Makes the copies. Those of the launch's memory are static, and as large as the variant allows that to be.

@@ -3,7 +3,7 @@
 //! An index may wrap round before it is widened. What that adds is a factor of its own, which is the same for two
 //! indices if they are equal, or if they lie in one aligned group of numbers and so wrap together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::body::Body;
 use super::items::Item;
@@ -36,7 +36,10 @@ pub(super) struct Sums<'a, 'm> {
     preconditions: &'a BTreeSet<Precondition>,
     /// Each with how many of its low bits are zero.
     factors: Vec<(Factor<'m>, u32)>,
+    /// How many phis are being looked through.
     phis: usize,
+    /// What each operand's wrap adds, by item and number of phis. Without it, each wrap in a chain doubles the work.
+    wraps: HashMap<(Instruction<'m>, usize, Item, usize), Sum>,
 }
 
 impl<'a, 'm> Sums<'a, 'm> {
@@ -45,7 +48,7 @@ impl<'a, 'm> Sums<'a, 'm> {
         variation: &'a Variation<'m>,
         preconditions: &'a BTreeSet<Precondition>,
     ) -> Self {
-        Self { body, variation, preconditions, factors: Vec::new(), phis: 0 }
+        Self { body, variation, preconditions, factors: Vec::new(), phis: 0, wraps: HashMap::new() }
     }
 
     /// An item's value, as one of its users sees it.
@@ -70,7 +73,11 @@ impl<'a, 'm> Sums<'a, 'm> {
                 total(first.into_iter().chain([(Vec::new(), items.offset(item, dimension).into())]))
             }
             Atom::Wrap(cast, operand) => match Range::widened_by(cast, operand) {
-                Some(range) => self.of_wrap(cast, operand, range, item),
+                Some(range) => {
+                    let key = (cast, operand, item, self.phis);
+                    let sum = self.wraps.remove(&key).unwrap_or_else(|| self.of_wrap(cast, operand, range, item));
+                    self.wraps.entry(key).or_insert(sum).clone()
+                }
                 None => self.factor(own(*cast), 0),
             },
             Atom::Opaque(value) => {
