@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitStatus;
 
 use super::command::Command;
@@ -113,7 +114,7 @@ impl<'a> Build<'a> {
             return Ok(options.limited_to(allowed));
         }
         let Some(limit) = self.limit else { return Ok(options) };
-        let all = passes::optimise(&mut join(host, devices)?, &options)?.transformations();
+        let all = optimise_or_fail(&mut join(host, devices)?, &options)?.transformations();
         let chosen = &all[..limit.min(all.len())];
         let last = chosen.last().map(|last| format!("; the last is {last}")).unwrap_or_default();
         eprintln!("hetlink: applying {} of {} transformations{last}", chosen.len(), all.len());
@@ -150,7 +151,12 @@ impl<'a> Build<'a> {
 
 fn run_passes(module: &mut HeterogeneousModule, options: &Options) -> Result<Report, passes::Error> {
     offload::drop_tracked_locations(&module.host);
-    passes::optimise(module, options)
+    optimise_or_fail(module, options)
+}
+
+/// Turns a panic into an error. The module must then be dropped.
+fn optimise_or_fail(module: &mut HeterogeneousModule, options: &Options) -> Result<Report, passes::Error> {
+    catch_unwind(AssertUnwindSafe(|| passes::optimise(module, options))).unwrap_or(Err(passes::Error::Panicked))
 }
 
 fn join(host: &[u8], devices: &[&[u8]]) -> Result<HeterogeneousModule, passes::Error> {

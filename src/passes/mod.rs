@@ -35,7 +35,7 @@ use crate::llvm;
 use crate::module::{self, HeterogeneousModule};
 use crate::offload::{self, Program};
 
-/// Why a module could not be optimised. The first two are faults of hetlink's, if the module was valid.
+/// Why a module could not be optimised. The first three are faults of hetlink's, if the module was valid.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// LLVM refused to do something.
@@ -44,6 +44,9 @@ pub enum Error {
     /// The result does not verify.
     #[error(transparent)]
     Invalid(#[from] module::Error),
+    /// A pass panicked, and the driver caught that.
+    #[error("one of them panicked")]
+    Panicked,
     /// Device code uses something that it cannot have.
     #[error(transparent)]
     Stdpar(#[from] StdparError),

@@ -136,6 +136,7 @@ impl Run for Command {
         let Output { status, stdout, stderr } = self.finish()?;
         let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
         ensure!(status.success(), "{self:?} failed ({status})\n{stdout}{stderr}");
+        ensure!(!stderr.contains("building without hetlink's passes"), "{self:?} gave up\n{stderr}");
         Ok(stdout.into_owned())
     }
 }
