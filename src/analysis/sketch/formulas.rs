@@ -40,6 +40,8 @@ pub(super) struct Step {
     pub varies: bool,
     pub operands: [usize; 3],
     pub constant: i64,
+    /// How many of its result's lowest bits are sure to be 0.
+    zeros: u32,
 }
 
 /// The steps so far, each of which is there once. The first gives 0.
@@ -115,7 +117,7 @@ impl Formulas {
 
     /// How many of a number's lowest bits are sure to be 0.
     pub fn trailing_zeros(&self, number: &Number) -> u32 {
-        let of_terms = number.terms.iter().map(|(&step, times)| times.trailing_zeros() + self.zeros_in(step));
+        let of_terms = number.terms.iter().map(|(&step, times)| times.trailing_zeros() + self.steps[step].zeros);
         of_terms.fold(number.constant.trailing_zeros(), u32::min)
     }
 
@@ -143,24 +145,21 @@ impl Formulas {
         *replaced.entry(step).or_insert(new)
     }
 
-    fn zeros_in(&self, step: usize) -> u32 {
-        match self.steps[step] {
-            Step { operator: Operator::Constant, constant, .. } => constant.trailing_zeros(),
-            Step { operator: Operator::And, operands: [_, mask, _], .. } => self.zeros_in(mask),
-            Step { operator: Operator::AddProduct, operands: [0, left, right], .. } => {
-                self.zeros_in(left) + self.zeros_in(right)
-            }
-            _ => 0,
-        }
-    }
-
     fn constant(&mut self, constant: i64) -> usize {
-        self.place(Step { operator: Operator::Constant, varies: false, operands: [0; 3], constant })
+        let zeros = constant.trailing_zeros();
+        self.place(Step { operator: Operator::Constant, varies: false, operands: [0; 3], constant, zeros })
     }
 
     fn operation(&mut self, operator: Operator, operands: [usize; 3]) -> usize {
         let inherits = operator != Operator::Greatest && operands.iter().any(|&step| self.steps[step].varies);
-        self.place(Step { operator, varies: inherits || operator == Operator::Thread, operands, constant: 0 })
+        let zeros = match (operator, operands) {
+            (Operator::And, [_, mask, _]) => self.steps[mask].zeros,
+            (Operator::AddProduct, [0, left, right]) => {
+                (self.steps[left].zeros + self.steps[right].zeros).min(i64::BITS)
+            }
+            _ => 0,
+        };
+        self.place(Step { operator, varies: inherits || operator == Operator::Thread, operands, constant: 0, zeros })
     }
 
     fn place(&mut self, step: Step) -> usize {
