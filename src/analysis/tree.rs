@@ -134,7 +134,7 @@ impl<'m> CallTree<'m> {
             }
             return own_parameter(base).map(|index| Input::Field(index, offset));
         }
-        own_parameter(value).map(Input::Parameter).or_else(|| nvptx_shape(value))
+        own_parameter(value).map(Input::Parameter).or_else(|| shape_register(value))
     }
 
     /// Whether a parameter is a struct that the kernel gets its own copy of, though the IR shows a pointer.
@@ -157,7 +157,7 @@ impl<'m> CallTree<'m> {
     }
 }
 
-fn nvptx_shape(value: Value<'_>) -> Option<Input> {
+fn shape_register(value: Value<'_>) -> Option<Input> {
     match Role::of(value) {
         Role::Register(Register::BlockSize, axis) => Some(Input::BlockSize(axis)),
         Role::Register(Register::GridSize, axis) => Some(Input::GridSize(axis)),

@@ -26,7 +26,8 @@ pub(super) fn role(text: &str) -> Option<Role> {
         let is_known = match () {
             () if name.starts_with(".reg") => has_own_scope,
             () if is_in(OF_WARP) => parts.contains(&"sync"),
-            () => is_in(ARITHMETIC) || (is_in(WITH_CARRY) && has_carry),
+            // Each has a type. Words with none may be a comment in AMD's assembly, where `;` starts one.
+            () => parts.len() > 1 && (is_in(ARITHMETIC) || (is_in(WITH_CARRY) && has_carry)),
         };
         has_carry |= parts.contains(&"cc");
         (is_closed && is_known && !statement.replace("%lane", "").contains('%')).then_some(())?;
@@ -55,5 +56,6 @@ mod tests {
         let all =
             ["mov.u32 $0, %smid;", "ld.u32 $0, [$1];", "addc.u32 $0, $1, $2;", ".reg .u32 kept;", "{ .reg .u32 a;", ""];
         all.into_iter().for_each(|text| assert_eq!(role(text), None, "{text}"));
+        assert_eq!(role("; and now wait\n s_barrier"), None);
     }
 }

@@ -43,6 +43,8 @@ pub enum Role {
     BlockBarrier,
     /// It works with the other lanes of a warp, or tells a lane its place among them.
     WarpOperation,
+    /// It works on matrices that a warp's lanes hold between them, though LLVM may take it to be pure.
+    MatrixOperation,
     /// It reads something about a thread block cluster.
     ClusterRegister,
     /// It gives the address of an AMDGPU kernel's hidden arguments.

@@ -193,6 +193,7 @@ const INTRINSICS: &[Row] = &[
          llvm.nvvm.match.* llvm.nvvm.redux.sync.* llvm.nvvm.read.ptx.sreg.lane* llvm.amdgcn.mbcnt.* \
          llvm.amdgcn.ds.bpermute",
     ),
+    (Role::MatrixOperation, Unknown, "llvm.nvvm.mma.* llvm.nvvm.wmma.*"),
     (Role::Other, OnPointees, "llvm.nvvm.barrier* llvm.amdgcn.s.barrier*"),
     (Role::Other, Unknown, "llvm.*"),
 ];
@@ -207,6 +208,12 @@ const SUPPORT: &[Row] = &[
     (Role::Register(LogicalEnd, X), NOTHING, "hetlink.logical.end.x"),
     (Role::Register(LogicalEnd, Y), NOTHING, "hetlink.logical.end.y"),
     (Role::Register(LogicalEnd, Z), NOTHING, "hetlink.logical.end.z"),
+    (Role::Register(BlockSize, X), NOTHING, "hetlink.logical.block.x"),
+    (Role::Register(BlockSize, Y), NOTHING, "hetlink.logical.block.y"),
+    (Role::Register(BlockSize, Z), NOTHING, "hetlink.logical.block.z"),
+    (Role::Register(GridSize, X), NOTHING, "hetlink.logical.grid.x"),
+    (Role::Register(GridSize, Y), NOTHING, "hetlink.logical.grid.y"),
+    (Role::Register(GridSize, Z), NOTHING, "hetlink.logical.grid.z"),
     (Role::Other, OnKeptData, "__hetlink_resident_*"),
     (Role::Other, only(&[Plain, Reads, Plain, Plain, Plain, Plain, Writes]), "__hetlink_omp_peek"),
     (Role::Other, only(&[Plain, Reads, Reads]), "__hetlink_omp_disjoint __hetlink_omp_own_storage"),

@@ -88,14 +88,22 @@ impl Gpu {
 
     /// Whether every GPU takes a launch of these sizes, with at most this many threads in a block.
     pub fn takes(size: impl Fn(Input) -> Expression, most_threads: i64) -> Expression {
-        let [block, grid] = [Input::BlockSize, Input::GridSize].map(|which| Axis::ALL.map(|axis| size(which(axis))));
-        let threads = block.iter().cloned().fold(Expression::constant(1), |all, size| all * size);
-        let width = block[0].clone() * grid[0].clone();
-        let sizes =
-            block.into_iter().zip([1_024, 1_024, 64]).chain(grid.into_iter().zip([(1 << 31) - 1, 65_535, 65_535]));
-        sizes.fold(width.is_within(1, u32::MAX.into()) & threads.is_within(1, most_threads), |all, (size, most)| {
-            all & size.is_within(1, most)
-        })
+        let threads =
+            Axis::ALL.into_iter().fold(Expression::constant(1), |all, axis| all * size(Input::BlockSize(axis)));
+        let width = size(Input::BlockSize(Axis::X)) * size(Input::GridSize(Axis::X));
+        let inputs = [Input::BlockSize, Input::GridSize].into_iter().flat_map(|which| Axis::ALL.map(which));
+        let each = inputs.map(|input| size(input).is_within(1, Self::greatest(input).into()));
+        width.is_within(1, u32::MAX.into()) & threads.is_within(1, most_threads) & Expression::all(each)
+    }
+
+    /// The most that every GPU lets one of a launch's sizes be.
+    pub fn greatest(size: Input) -> u32 {
+        match size {
+            Input::BlockSize(Axis::Z) => 64,
+            Input::BlockSize(_) => 1_024,
+            Input::GridSize(Axis::X) => (1 << 31) - 1,
+            _ => 65_535,
+        }
     }
 
     /// Replaces a kernel's launch bounds, and what was inferred of the indices that it reads.

@@ -37,7 +37,7 @@ use self::versions::Versions;
 use super::logical::Logical;
 use super::placement::Placement;
 use crate::analysis::kernel::CallTree;
-use crate::llvm::{self, Block, Module};
+use crate::llvm::{self, Block, Module, Opcode};
 use crate::passes::mapping::{Layout, Mapping, Unit};
 use crate::passes::variant::Variant;
 use crate::passes::{Pass, Remark};
@@ -48,6 +48,12 @@ const PREPARE: &str = "loop-simplify,lcssa";
 const AFTER_UNROLLING: &str = "simplifycfg,instsimplify,loop-simplify,lcssa";
 /// Removes the old body, and puts the copies' variables in registers.
 const FINISH: &str = "unreachableblockelim,mem2reg,sccp,early-cse,simplifycfg";
+
+/// Whether another pass may give a kernel items: it never jumps into a loop, and has no arrays on the stack.
+pub fn is_possible(logical: &Logical<'_, '_>) -> bool {
+    Body::of(logical, logical.entry_test().block()).is_ok()
+        && !logical.kernel().instructions().any(|found| found.is(Opcode::Alloca))
+}
 
 /// Gives each thread the mapping's items. It leaves no read of a logical coordinate.
 ///

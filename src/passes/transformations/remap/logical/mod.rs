@@ -100,11 +100,15 @@ pub fn open(device: &mut Module, clone: &str, variant: &Variant) -> Result<Resul
     }
     tidy(device, clone)?;
     let tree = CallTree::named(device, clone);
-    let sizes = tree.instructions().filter_map(|found| tree.input(*found));
-    let is_changed =
-        |input: &Input| matches!(input, Input::GridSize(_)) || (input.is_shape() && space.unit == Unit::Thread);
-    space.sizes = BTreeSet::from_iter(sizes.filter(is_changed)).into_iter().collect();
+    let sizes = reads_of_changed_sizes(&tree, space.unit).into_iter().map(|(_, size)| size);
+    space.sizes = BTreeSet::from_iter(sizes).into_iter().collect();
     Ok(Ok(space))
+}
+
+/// Where a kernel reads a size that a remapped launch need not have.
+fn reads_of_changed_sizes<'m>(tree: &CallTree<'m>, unit: Unit) -> Vec<(Instruction<'m>, Input)> {
+    let is_changed = |input: &Input| matches!(input, Input::GridSize(_)) || (input.is_shape() && unit == Unit::Thread);
+    tree.instructions().filter_map(|found| Some((found, tree.input(*found).filter(is_changed)?))).collect()
 }
 
 fn find_space(tree: &CallTree<'_>, variant: &Variant) -> Result<Space, &'static str> {
@@ -113,6 +117,9 @@ fn find_space(tree: &CallTree<'_>, variant: &Variant) -> Result<Space, &'static 
     let apart = updates::conditions_for_any_order(tree)?;
     let mut space = axes::replace_indices(tree, &builder, unit, &variant.constants(), unit::counts_threads(kernel))?;
     space.keep_apart(variant, &apart);
+    for (read, size) in reads_of_changed_sizes(tree, unit) {
+        read.replace_uses_with(builder.reinterpret(marker::read_size(&builder, size), read.ty()));
+    }
     // Clang takes all assembly to involve the other lanes.
     for call in kernel.calls().filter(|call| Role::of(call.value()) == Role::Arithmetic && !call.may_write()) {
         call.remove(Place::Function, "convergent");

@@ -17,9 +17,10 @@ const MAX_SIZE: usize = 4_000;
 /// What may be moved in a kernel, or why nothing may.
 pub fn unit(tree: &CallTree<'_>) -> Result<Unit, &'static str> {
     let kernel = tree.kernel();
-    let has_fixed_shape =
-        ["nvvm.reqntid", "amdgpu-max-num-workgroups"].iter().any(|name| kernel.has(Place::Function, name))
-            || kernel.metadata("reqd_work_group_size").is_some();
+    let has_fixed_shape = ["nvvm.reqntid", "amdgpu-max-num-workgroups", "amdgpu-cluster-dims"]
+        .iter()
+        .any(|name| kernel.has(Place::Function, name))
+        || kernel.metadata("reqd_work_group_size").is_some();
     let slots = kernel.instructions().take_while(|found| found.slot_type().is_some()).count();
     let obstacles = [
         (has_fixed_shape, "it requires one geometry"),
@@ -90,6 +91,7 @@ fn unit_of_call<'m>(tree: &CallTree<'m>, call: Call<'m>) -> Result<Unit, &'stati
         Role::ImplicitArguments if only_gives_sizes(tree, call.value()) => Ok(Unit::Thread),
         Role::BlockBarrier | Role::WarpOperation => Ok(Unit::Block),
         _ if call.is_assembly() => Err("it has inline assembly that does more than compute"),
+        Role::MatrixOperation => Err("it has matrix instructions"),
         Role::Reports => Err("it prints, asserts or traps"),
         _ if call.is_memory_intrinsic() => call.operand(IS_VOLATILE).is_zero().then_some(Unit::Thread).ok_or(MAY_WAIT),
         _ if call.is_pure() || call.is_annotation() => Ok(Unit::Thread),

@@ -13,19 +13,22 @@ use crate::passes::variant::Precondition;
 pub(super) struct Entrants<'m> {
     /// A linear test of the row against the column, and its outcome in the points that run the loop.
     pub diagonal: Option<(Instruction<'m>, bool)>,
+    /// Whether a test looks at the point, so that the preconditions may well fail at every launch.
+    pub may_be_few: bool,
     /// What it takes for there to be no other exception.
     pub preconditions: BTreeSet<Precondition>,
 }
 
 impl<'m> Entrants<'m> {
     pub fn of(logical: &Logical<'_, 'm>, header: Block<'m>, axes: [Axis; 2]) -> Option<Self> {
-        let (mut intervals, mut diagonal) = (logical.intervals(), None);
+        let (mut intervals, mut diagonal, mut may_be_few) = (logical.intervals(), None, false);
         for (test, outcome) in tests_before(logical, header)? {
             if let Some(fixed) = logical.index().expressions.get(test) {
                 let flip = Expression::truth(!outcome);
                 intervals.require(Expression::new(1, Operation::Binary(Opcode::Xor), [fixed, flip]))?;
                 continue;
             }
+            may_be_few = true;
             let test = test.as_instruction()?;
             let margin = margin(&mut intervals, test, outcome)?;
             let mut cases = vec![(Form::default(), margin.clone())];
@@ -43,6 +46,7 @@ impl<'m> Entrants<'m> {
         let is_known = intervals.conditions.iter().all(|condition| logical.host_knows(condition));
         is_known.then(|| Self {
             diagonal,
+            may_be_few,
             preconditions: intervals.conditions.into_iter().map(Precondition::Holds).collect(),
         })
     }
@@ -58,7 +62,9 @@ fn tests_before<'m>(logical: &Logical<'_, 'm>, header: Block<'m>) -> Option<Vec<
         let [if_true, if_false] = Vec::from_iter(block.successors().map(|next| earlier.contains(&next)))[..] else {
             return None;
         };
-        (if_true != if_false).then_some(())?;
+        // A thread that goes the other way must still come to the barriers.
+        let returns = |next| reachable([next], Block::successors).any(|later| later.terminator().is(Opcode::Ret));
+        (if_true != if_false && block.successors().all(returns)).then_some(())?;
         add_terms(condition, if_true, &mut tests);
     }
     Some(tests)

@@ -1,6 +1,6 @@
 //! `stage` for a loop like a matrix product's, in which some loads depend only on the row and others only on the column.
 //!
-//! A block is a square of threads, and [`coarsen`](super::coarsen) gives each a patch of items. The block loads what its
+//! A block is a square of threads, and [`coarsen`] gives each a patch of items. The block loads what its
 //! rows and columns have in common into shared tiles, a few turns at a time, and each item then makes those turns in
 //! their order. An item outside the box makes them too, for the nearest point inside, and its results are dropped.
 //! So does one on the wrong side of a diagonal, unless its whole block is.
@@ -12,9 +12,9 @@ mod recipe;
 
 use self::pipeline::Pipeline;
 use self::plan::Plan;
-use super::Proposals;
 use super::logical::Logical;
 use super::team::{self, Meeting};
+use super::{Proposals, coarsen};
 use crate::analysis::kernel::CallTree;
 use crate::llvm::{self, Module};
 use crate::passes::mapping::{Dimension, Mapping, Unit};
@@ -37,7 +37,7 @@ pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
     if base.space.unit == Unit::Block || base.dimensions.iter().take(2).filter(|own| is_square(own)).count() < 2 {
         return;
     }
-    let may_coarsen = proposals.allowed.contains(&Pass::Coarsen);
+    let may_coarsen = proposals.allowed.contains(&Pass::Coarsen) && coarsen::is_possible(logical);
     for body in team::bodies(logical).iter().filter_map(|(_, body)| body.as_ref().ok()) {
         let plan = match Plan::of(logical, body, [0, 1].map(|dimension| base.dimensions[dimension].axis)) {
             Ok(plan) => plan,
@@ -60,6 +60,8 @@ pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
         let patches = Vec::from_iter(patches.map(mapping));
         if patches.is_empty() {
             proposals.offered.extend(plan.fits(logical, 1).then(|| mapping(1)));
+        } else if plan.entrants.may_be_few {
+            proposals.offered.extend(patches);
         } else {
             // A team is no faster, and nor is a patch that loads straight from global memory.
             let is_patch = |other: &Mapping| other.dimensions.iter().filter(|own| own.items > 1).count() > 1;

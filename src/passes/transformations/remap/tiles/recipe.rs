@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
-use crate::calls::Role;
-use crate::llvm::{Builder, Instruction, Value};
+use crate::llvm::{Builder, Instruction, Opcode, Value};
 use crate::offload::Axis;
 use crate::passes::transformations::loops::Copies;
 use crate::passes::transformations::remap::logical::{Logical, Marker};
@@ -16,6 +15,8 @@ pub(super) struct Recipe {
     pub axes: BTreeSet<Axis>,
     /// Whether one of the loop's own loads is among its ingredients.
     pub is_loaded: bool,
+    /// Whether a copy may be made for a point across the diagonal, with a value that the original never has.
+    may_be_rubbish: bool,
 }
 
 /// The recipes of a loop's values, and of those before it. Some point of each row and column must run the loop.
@@ -47,30 +48,34 @@ impl<'a, 'm> Recipes<'a, 'm> {
     fn derive(&self, value: Value<'m>) -> Option<Recipe> {
         let Some(instruction) = value.as_instruction() else { return Some(Recipe::default()) };
         if let Some(Marker::Index(axis)) = Marker::of(value) {
-            return Some(Recipe { axes: [axis].into(), is_loaded: false });
+            return Some(Recipe { axes: [axis].into(), ..Recipe::default() });
         }
         let is_given = self.logical.tree.input(value).is_some_and(|own| self.logical.index().expressions.is_fixed(own));
-        let is_load = !is_given && self.is_unchanging_load(instruction);
-        let is_computed = instruction.is_pure() || Role::of(value) == Role::ImplicitArguments;
-        (is_given || is_load || is_computed || self.is_counter(instruction)).then_some(())?;
-        let own = Recipe { is_loaded: is_load && self.body.own(value).is_some(), ..Recipe::default() };
-        let recipe = self.ingredients(instruction).into_iter().try_fold(own, |all, ingredient| {
+        // No other logical thread writes what this one reads, or they would race. So only its own writes matter.
+        let is_load =
+            !is_given && instruction.is_plain_load() && (!self.has_earlier_write || self.is_invariant(instruction));
+        (is_given || is_load || instruction.is_pure() || self.is_counter(instruction)).then_some(())?;
+        let mut recipe = Recipe { is_loaded: is_load && self.body.own(value).is_some(), ..Recipe::default() };
+        for ingredient in self.ingredients(instruction) {
             let more = self.get(ingredient)?;
-            Some(Recipe { axes: &all.axes | &more.axes, is_loaded: all.is_loaded || more.is_loaded })
-        })?;
-        let may_be_skipped = self.diagonal.is_some_and(|axes| axes.iter().all(|axis| recipe.axes.contains(axis)));
-        let is_harmless = self.is_counter(instruction) || (is_computed && instruction.is_speculatable());
-        (!may_be_skipped || is_harmless).then_some(recipe)
+            recipe.axes.extend(more.axes);
+            recipe.is_loaded |= more.is_loaded;
+            recipe.may_be_rubbish |= more.may_be_rubbish;
+        }
+        let crossed = self.diagonal.iter().flatten().filter(|axis| recipe.axes.contains(axis)).count();
+        let is_harmless = self.is_counter(instruction) || (instruction.is_pure() && instruction.is_speculatable());
+        recipe.may_be_rubbish |= crossed == 2;
+        (!recipe.may_be_rubbish || is_harmless).then_some(())?;
+        // If one point alone runs a row's loop, it may overwrite what it has read while another block still loads that.
+        recipe.may_be_rubbish |= crossed == 1 && is_load && !self.is_invariant(instruction);
+        Some(recipe)
     }
 
-    /// No other logical thread writes what this one reads, or they would race. So only its own writes matter.
-    fn is_unchanging_load(&self, load: Instruction<'m>) -> bool {
+    fn is_invariant(&self, load: Instruction<'m>) -> bool {
         let accesses = &self.logical.accesses;
         let mut own = accesses.all.iter().filter(|access| access.instruction == load);
-        load.is_plain_load()
-            && (!self.has_earlier_write
-                || load.metadata("invariant.load").is_some()
-                || own.any(|access| accesses.is_invariant(access, &self.logical.variant.disjoint())))
+        load.metadata("invariant.load").is_some()
+            || own.any(|access| accesses.is_invariant(access, &self.logical.variant.disjoint()))
     }
 
     fn is_counter(&self, instruction: Instruction<'m>) -> bool {
@@ -96,8 +101,8 @@ pub(super) struct Sample<'a, 'm> {
 impl<'m> Sample<'_, 'm> {
     /// Computes a value. One from before the loop that has no recipe stays the thread's own, which may be rubbish.
     pub fn of(&mut self, builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
-        let (recipes, has_recipe) = (self.recipes, self.recipes.get(value).is_some());
-        let is_missing = |_: &_| !self.copies.has(value) && (has_recipe || recipes.body.own(value).is_some());
+        let (recipes, recipe) = (self.recipes, self.recipes.get(value));
+        let is_missing = |_: &_| !self.copies.has(value) && (recipe.is_some() || recipes.body.own(value).is_some());
         let Some(instruction) = value.as_instruction().filter(is_missing) else { return self.copies.of(value) };
         if let Some(Marker::Index(axis)) = Marker::of(value) {
             self.copies.set(value, self.coordinates[axis as usize]);
@@ -106,7 +111,7 @@ impl<'m> Sample<'_, 'm> {
         let operands = Vec::from_iter(recipes.ingredients(instruction).into_iter().map(|own| self.of(builder, own)));
         if recipes.is_counter(instruction) {
             recipes.body.start_counter(builder, &mut self.copies, instruction, self.turn);
-        } else if has_recipe {
+        } else if recipe.is_some_and(|own| !own.may_be_rubbish || instruction.is(Opcode::Load)) {
             let copy = builder.copy(instruction, operands);
             // An invariant load could sink to its use, and a scope may hold for only one logical thread.
             ["invariant.load", "alias.scope", "noalias"].into_iter().for_each(|name| copy.remove_metadata(name));
