@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::layout::{Place, Run};
-use super::pipeline::{Pipeline, Strip};
+use super::pipeline::{Pipeline, STAY_ROLLED, Strip};
 use super::plan::Plan;
 use super::strides::Direction;
 use crate::llvm::{Comparison, Instruction, Opcode, Value};
@@ -35,7 +35,7 @@ impl<'m> Pipeline<'_, 'm> {
         for count in [1 << most.ilog2(), 1 << most.ilog2() >> 3].into_iter().filter(|&count| count > 1).chain([1]) {
             let end = self.with(Opcode::And, strip.length, !(count - 1));
             self.only_if(Some(builder.compare(Comparison::NotEqual, start, end)), || {
-                self.repeat(start, |turn| {
+                builder.repeat(start, STAY_ROLLED, |turn| {
                     let mut state = Vec::from_iter(carried.iter().map(|(phi, own)| builder.load(phi.ty(), *own, 0)));
                     let take =
                         |done| self.take_turns(strip, self.with(Opcode::Add, turn, done), count.min(batch), &mut state);

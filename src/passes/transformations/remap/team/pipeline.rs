@@ -8,12 +8,15 @@ use super::layout::Run;
 use super::meeting::Meeting;
 use super::plan::Plan;
 use crate::calls::Extremum;
-use crate::llvm::{Builder, Comparison, Instruction, Metadata, Module, Opcode, Value};
+use crate::llvm::{Builder, Comparison, Instruction, Module, Opcode, Value};
 use crate::offload::Axis;
 use crate::passes::mapping::Mapping;
 use crate::passes::transformations::remap::gpu::Gpu;
 use crate::passes::transformations::remap::logical::Marker;
 use crate::passes::transformations::remap::placement::Placement;
+
+/// The hint for a pipeline's loops, which are already unrolled as far as they should be.
+pub(super) const STAY_ROLLED: &str = "llvm.loop.unroll.disable";
 
 /// What the producers' and the consumers' code for one loop have in common.
 pub(super) struct Pipeline<'a, 'm> {
@@ -107,7 +110,7 @@ impl<'a, 'm> Pipeline<'a, 'm> {
         let (has_consumers, has_stores) = (!cut.duties.is_empty(), !cut.stores.is_empty());
         let depth = u64::from(has_consumers) + u64::from(has_stores);
         let end = self.with(Opcode::Add, count, depth * layout.turns);
-        self.repeat(count.ty().zero(), |newest| {
+        builder.repeat(count.ty().zero(), STAY_ROLLED, |newest| {
             let with_strip = |age: u64, count, work: &dyn Fn(Strip<'m>)| {
                 let first = self.with(Opcode::Sub, newest, age * layout.turns);
                 let exists = builder.compare(Comparison::UnsignedLess, first, count);
@@ -158,21 +161,6 @@ impl<'a, 'm> Pipeline<'a, 'm> {
     /// The number in the loop of one of a strip's turns.
     pub fn number_of(&self, strip: Strip<'m>, turn: Value<'m>) -> Value<'m> {
         self.builder.binary(Opcode::Add, strip.first, self.builder.reinterpret(turn, strip.first.ty()))
-    }
-
-    /// Builds a loop that is not to be unrolled. Given a counter, `work` returns its next value, and whether to go on.
-    pub fn repeat(&self, first: Value<'m>, work: impl FnOnce(Value<'m>) -> (Value<'m>, Value<'m>)) {
-        let builder = &self.builder;
-        let (before, header) = (builder.block(), builder.new_block());
-        builder.jump(header);
-        builder.go_to(header);
-        let counter = builder.phi(first.ty());
-        let ((next, goes_on), after) = (work(*counter), builder.new_block());
-        counter.add_incoming(first, before);
-        counter.add_incoming(next, builder.block());
-        let hint = Metadata::loop_hint(builder.context(), "llvm.loop.unroll.disable");
-        builder.branch(goes_on, header, after).set_metadata("llvm.loop", hint);
-        builder.go_to(after);
     }
 
     /// Builds code that runs unless there is a condition and it fails.
