@@ -142,6 +142,11 @@ impl<'m> CallTree<'m> {
         is_struct_by_value(self.kernel(), parameter)
     }
 
+    /// Whether one of the kernel's pointers is an offset from such a parameter.
+    pub fn is_in_struct(&self, pointer: Value<'m>) -> bool {
+        pointer.without_offsets().as_parameter().is_some_and(|own| self.is_by_value(own.index()))
+    }
+
     /// Whether this is the loop that OpenMP's runtime shares out among teams or threads.
     pub fn is_shared_out(&self, candidate: Loop<'_, 'm>) -> bool {
         let shares_work = |call: Call<'m>| {

@@ -4,7 +4,7 @@
 use super::cut::{Cut, distinct, fits_tile};
 use super::flow::Flow;
 use super::layout::{Run, Tile};
-use crate::analysis::kernel::CallTree;
+use crate::analysis::index::Index;
 use crate::analysis::reachable;
 use crate::calls::Role;
 use crate::llvm::{Builder, Instruction, Opcode, Type, Value};
@@ -25,8 +25,8 @@ pub(super) struct Briefing<'m> {
 }
 
 impl<'m> Briefing<'m> {
-    pub fn of(tree: &CallTree<'m>, flow: &Flow<'m>, cut: &Cut<'m>, rows: u64, count_type: Type<'m>) -> Option<Self> {
-        let body = &cut.body;
+    pub fn of(index: &Index<'_, 'm>, flow: &Flow<'m>, cut: &Cut<'m>, rows: u64, count_type: Type<'m>) -> Option<Self> {
+        let (tree, body) = (index.tree, &cut.body);
         let storing = body.slice(flow, cut.stores.iter().map(|store| **store), |found| cut.has_result_tile(found));
         let (counters, rest): (Vec<_>, Vec<_>) =
             distinct(cut.produced.iter().copied().chain(storing)).into_iter().partition(|&at| body.starts_turn(at));
@@ -34,23 +34,19 @@ impl<'m> Briefing<'m> {
         let used = rest.iter().flat_map(|user| user.operands()).chain(of_counters);
 
         let is_cheap = |found: Instruction<'m>| {
-            let is_input = tree.input(*found).is_some()
-                || Marker::of(*found).is_some()
-                || Role::of(*found) == Role::ImplicitArguments;
+            let is_fixed = tree.input(*found).is_some_and(|input| index.expressions.is_fixed(input));
+            let is_input = is_fixed || Marker::of(*found).is_some() || Role::of(*found) == Role::ImplicitArguments;
             let is_index = !found.ty().is_floating_point() && !found.opcode().is_some_and(Opcode::is_division);
             let is_simple = found.is_pure() && (is_index || rounding::is_fence(*found));
-            let is_of_buffer = found.is(Opcode::Load) && !is_of_arguments(tree, found);
-            tree.loop_around(found).is_none() && (is_simple || (is_input && !is_of_buffer))
+            tree.loop_around(found).is_none() && (is_simple || is_input)
         };
         let outside = |value: Value<'m>| {
             value.as_instruction().filter(|_| body.own(value).is_none() && !value.is(Opcode::Alloca))
         };
         let sources = |found: Instruction<'m>| found.operands().filter_map(outside).filter(move |_| is_cheap(found));
         let needed = Vec::from_iter(reachable(used.filter_map(outside), sources));
-        let is_in_struct =
-            |at: Value<'m>| at.without_offsets().as_parameter().is_some_and(|own| tree.is_by_value(own.index()));
         let is_passable =
-            |&at: &Instruction<'m>| is_cheap(at) || (fits_tile(tree.module, at.ty()) && !is_in_struct(*at));
+            |&at: &Instruction<'m>| is_cheap(at) || (fits_tile(tree.module, at.ty()) && !tree.is_in_struct(*at));
         needed.iter().all(is_passable).then_some(())?;
 
         let (mut mailbox_bytes, mut recomputed) = (0, Vec::new());
@@ -88,11 +84,6 @@ impl<'m> Briefing<'m> {
         }
         copies
     }
-}
-
-/// Whether a load of an input reads the launch's arguments, which never change.
-fn is_of_arguments<'m>(tree: &CallTree<'m>, load: Instruction<'m>) -> bool {
-    load.operand(0).without_offsets().as_parameter().is_none_or(|own| tree.is_by_value(own.index()))
 }
 
 fn add_in_order<'m>(found: Instruction<'m>, picks: &impl Fn(Instruction<'m>) -> bool, all: &mut Vec<Instruction<'m>>) {

@@ -116,9 +116,7 @@ pub(super) fn are_apart<'m>(index: &Index<'_, 'm>, write: Instruction<'m>, other
     let base = |access: Instruction<'m>| base_of(&index.form(access.address()?, access));
     let is_argument = |base: Value<'m>| base.as_parameter().is_some() || base.as_variable().is_some();
     let is_alone = |base: Value<'m>| match base.as_parameter() {
-        Some(own) => {
-            own.function().has(Place::Parameter(own.index()), "noalias") || index.tree.is_by_value(own.index())
-        }
+        Some(own) => own.function().has(Place::Parameter(own.index()), "noalias") || index.tree.is_in_struct(base),
         None => base.is(Opcode::Alloca),
     };
     let are_distinct = |(one, other): (Value<'m>, Value<'m>)| {

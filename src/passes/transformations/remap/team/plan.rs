@@ -102,8 +102,8 @@ impl<'m> Plan<'m> {
         let is_short = is_short.filter(|formula| logical.host_knows(formula) && formula.as_constant() != Some(0));
         let count_type = module.context().integer(if is_short.is_some() { 32 } else { 64 });
         preconditions.extend(is_short.filter(|formula| formula.as_constant().is_none()).map(Precondition::Holds));
-        let briefing = Briefing::of(logical.tree, flow, &cut, rows, count_type)
-            .filter(|own| own.mailbox_bytes <= MAX_MAILBOX_BYTES);
+        let briefing =
+            Briefing::of(index, flow, &cut, rows, count_type).filter(|own| own.mailbox_bytes <= MAX_MAILBOX_BYTES);
         let (layout, briefing) = layout.zip(briefing).ok_or("too much would pass through shared memory")?;
         Ok(Self { cut, strides, layout, briefing, preconditions })
     }

@@ -93,7 +93,8 @@ impl<'m> Strides<'m> {
         for &access in &self.contiguous {
             (access.is(Opcode::Store) || self.early_loads.contains(&access)).then_some(())?;
             let address = address(index, access);
-            let base = base_of(&address)?;
+            // No guard can see where a struct that is passed by value lies.
+            let base = base_of(&address).filter(|&base| !index.tree.is_in_struct(base))?;
             let buffer = index.tree.input(base).filter(|&input| index.expressions.is_fixed(input))?;
             group.preconditions.insert(Precondition::Aligned(buffer));
             group.align(index, address - Atom::Opaque(base).into())?;
