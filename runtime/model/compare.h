@@ -5,7 +5,9 @@
 #include "counts.h"
 
 // The speed from which a variant may run first.
-static constexpr float CONFIDENT = 1.25f;
+static constexpr float CONFIDENT = 1.15f;
+// The speed of a variant that is too large to sketch. It may be very slow, so a short program should not try it.
+static constexpr float UNSKETCHED = 0.5f;
 // A launch that takes no longer than this, in nanoseconds, has nothing to gain that could be measured.
 static constexpr float TINY = 4000;
 // Where the kernel's data decide, a variant is judged by the worse of two guesses: that they are small, or large.
@@ -38,6 +40,7 @@ COLD static bool compare(struct forecast *forecast, const struct contest *contes
     bool is_seen = covers(counts.footprint, original.footprint);
     counts.footprint = original.footprint;
     float speed = counts.blocks ? time / record_forecast(forecast, variant, &counts) : 1;
+    speed = time > TINY && !sketch ? UNSKETCHED : speed;
     speed = !(speed > 0) || (!is_seen && speed > 1) ? 1 : speed;
     forecast->speeds[variant] = lesser(forecast->speeds[variant], speed);
     forecast->preferred &= ~((uint32_t)(speed < CONFIDENT) << variant);

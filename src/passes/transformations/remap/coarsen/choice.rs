@@ -25,8 +25,9 @@ const MAX_ITEMS: u32 = 16;
 /// How many threads a block has along them, if its threads share the loads of a loop, and if they share a row's.
 const PATCH_THREADS: Counts = [8, 8];
 const WIDE_ROW_THREADS: Counts = [32, 4];
-/// How many of the latter must fit a multiprocessor. Left to itself, the assembler may spill a little to fit more.
-const WIDE_ROW_BLOCKS: u32 = 4;
+/// How many threads must fit a multiprocessor. Left to itself, the assembler may spill a little to fit more.
+const RESIDENT_THREADS: u64 = 512;
+const WIDE_ROW_BLOCKS: u32 = RESIDENT_THREADS as u32 / (WIDE_ROW_THREADS[0] * WIDE_ROW_THREADS[1]);
 /// How much shared memory a block may have for each of its threads, before fewer blocks fit a multiprocessor.
 const SHARED_BYTES_PER_THREAD: u64 = 96;
 /// How much of it a launch is expected to ask for at most.
@@ -66,6 +67,7 @@ impl<'m> Chooser<'_, 'm> {
             return Err("several blocks would need too much shared memory");
         }
         let mut mapping = self.first_that_fits(&shapes, Layout::Strided, None)?;
+        mapping.resident_blocks = Some((RESIDENT_THREADS / threads).max(1) as u32);
         mapping.preconditions.extend(dynamic.map(Precondition::SharedAtMost));
         Versions::of(self.body, &Items(mapping.dimensions.clone())).obstacle(self.body).map_or(Ok(mapping), Err)
     }
@@ -74,6 +76,9 @@ impl<'m> Chooser<'_, 'm> {
     fn threads(&self) -> Result<Vec<Mapping>, &'static str> {
         if self.has_busy_loop() {
             return Err("its loop already keeps many loads in flight");
+        }
+        if self.has_unshared_nest() {
+            return Err("its nest of loops has no load that threads share");
         }
         let width = width::neighbours(self.body, self.base.dimensions[0].axis);
         let strided = |shapes: &[Counts], threads| self.first_that_fits(shapes, Layout::Strided, threads);
@@ -128,6 +133,15 @@ impl<'m> Chooser<'_, 'm> {
                 && width::contiguous_size(self.body, load, self.base.dimensions[0].axis).is_none()
         };
         self.body.loads_in_loops().next().is_some() && self.body.loads_in_loops().all(is_own_walk)
+    }
+
+    /// Whether it has one axis and a nest of loops, so that items would only make a few long threads fewer and longer.
+    fn has_unshared_nest(&self) -> bool {
+        let probe = self.probe([2, 1]);
+        let is_shared = |load: Instruction<'m>| probe.copies(*load).len() == 1;
+        self.base.dimensions.len() == 1
+            && !self.body.loops().all().all(Loop::is_innermost)
+            && !self.body.loads_in_loops().any(is_shared)
     }
 
     fn first_that_fits(

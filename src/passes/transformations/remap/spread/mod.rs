@@ -8,6 +8,7 @@ mod plan;
 mod rewrite;
 
 use self::plan::{Coordinate, Plan};
+use super::gpu::Gpu;
 use super::logical::{self, Logical};
 use super::{Offer, Proposals, propose_for};
 use crate::analysis::kernel::CallTree;
@@ -40,9 +41,16 @@ pub fn propose(
     let mut space = space.clone();
     apply(device, &copy, &mut space, variant)?;
     let Proposals { base, mut offered, .. } = propose_for(device, &copy, &space, variant, options);
+    let has_loop = CallTree::named(device, &copy).loops().next().is_some();
+    let warp = Gpu::of(device).expect("the GPU is known").warp;
     erase_tree(device, &copy);
+    // The larger box has too many threads for blocks of one warp. If they are still long, items may leave too few.
+    offered.retain(|other| other.threads() != Some(warp) || base.threads() == Some(warp));
+    if offered.is_empty() || (has_loop && !offered.contains(&base)) {
+        offered.insert(0, base);
+    }
     offered.drain(..offered.len().saturating_sub(MAX_OFFERS));
-    Ok((if offered.is_empty() { vec![base] } else { offered }, Vec::new()))
+    Ok((offered, Vec::new()))
 }
 
 /// Spreads a loop of a kernel that is open, and changes its box to match. A nest of grid-stride loops goes as a whole.

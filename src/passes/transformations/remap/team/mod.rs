@@ -81,6 +81,13 @@ pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
     }
     // A team does all that a block of one warp would.
     proposals.offered.retain(|other| other.threads() != Some(logical.gpu.warp));
+    // A window that slides is usually short and has many threads, so anything else is more promising.
+    if plans.iter().all(|plan| plan.strides.slide(logical.index(), &plan.cut, base.dimensions[0].axis)) {
+        return proposals.offered.insert(0, few);
+    }
+    // Items gain little beside a team, so only the best way of having them stays.
+    let best = proposals.offered.iter().rfind(|other| has_items(other)).cloned();
+    proposals.offered.retain(|other| !has_items(other) || Some(other) == best.as_ref());
     proposals.offered.push(few);
 
     // Variants take time to build. A larger team only gains in its accesses, and several axes mean many threads.
@@ -94,6 +101,10 @@ pub fn propose(logical: &Logical<'_, '_>, proposals: &mut Proposals) {
         });
         proposals.offered.extend(larger.next());
     }
+}
+
+fn has_items(mapping: &Mapping) -> bool {
+    mapping.dimensions.iter().any(|dimension| dimension.items > 1)
 }
 
 /// Left to itself, the assembler saves registers by starting each load just before its use. So it gets a budget.

@@ -64,6 +64,16 @@ impl<'m> Strides<'m> {
         !self.own.is_empty()
     }
 
+    /// Whether the places that differ between threads are the neighbour's of another turn, as in a convolution.
+    pub fn slide(&self, index: &Index<'_, 'm>, cut: &Cut<'m>, axis: Axis) -> bool {
+        let steps = |&access: &Instruction<'m>| {
+            let bytes = |along| index.stride(&address(index, access), &along)?.0.as_constant().map(i64::unsigned_abs);
+            [Atom::Logical(axis), Atom::Counter(cut.body.counted.header)].map(bytes)
+        };
+        let moving = Vec::from_iter(self.own.iter().map(steps).filter(|&[thread, _]| thread != Some(0)));
+        !moving.is_empty() && moving.iter().all(|[thread, turn]| thread.is_some() && thread == turn)
+    }
+
     /// Whether many threads along these axes would share each access. A cheap loop that ignores them all is one that
     /// a single thread runs.
     pub fn are_shared(&self, index: &Index<'_, 'm>, cut: &Cut<'m>, axes: impl Iterator<Item = Axis>) -> bool {

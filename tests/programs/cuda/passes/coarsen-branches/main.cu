@@ -17,11 +17,12 @@ __global__ void search(int *out, const int *table, int length, int count) {
 }
 
 // applied: coarsen in tangle
-__global__ void tangle(unsigned *data, int count, int rounds) {
+__global__ void tangle(unsigned *data, const int *keys, int count, int rounds) {
   int i = thread_index();
   if (i >= count) return;
   unsigned value = data[i];
   for (int round = 0; round < rounds; round++) {
+    value += keys[round];
     for (unsigned step = 0; step < value % 5; step++) {
       if ((value + step) % 7 == 0) goto next_round;
       if ((value + step) % 31 == 0) return;
@@ -36,6 +37,29 @@ __global__ void tangle(unsigned *data, int count, int rounds) {
   next_round:;
   }
   data[i] = value;
+}
+
+// declined: coarsen in stir: its nest of loops has no load that threads share
+__global__ void stir(unsigned *data, int count, int rounds) {
+  int i = thread_index();
+  if (i >= count) return;
+  unsigned value = data[i];
+  for (int round = 0; round < rounds; round++)
+    for (unsigned step = 0; step < value % 5; step++) value = value * 3 + round;
+  data[i] = value;
+}
+
+// A window that slides gets items, and only the smaller team. Windows that lie apart get both teams.
+// applied: coarsen in window<1>
+// applied: stage in window<1>: tiles of 8 threads
+// not-applied: stage in window<1>: tiles of 32 threads
+// applied: stage in window<5>: tiles of 32 threads
+template <int step> __global__ void window(int *out, const int *in, const int *weights, int count, int width) {
+  int i = thread_index(), sum = 0;
+  if (i >= count) return;
+  for (int offset = 0; offset < width; offset++)
+    if (i * step + offset < count) sum += in[i * step + offset] * weights[offset];
+  out[i] = sum;
 }
 
 __device__ __attribute__((noinline)) void bump(int *place, int by) { atomicAdd(place, by); }
@@ -78,7 +102,13 @@ int main() {
     search<<<blocks, 64>>>(data, sequence(17), opaque(17), count);
     show("search", data, count);
     unsigned *values = sequence<unsigned>(count);
-    tangle<<<blocks, 64>>>(values, count, opaque(5));
+    tangle<<<blocks, 64>>>(values, sequence(5), count, opaque(5));
     show("tangle", values, count);
+    stir<<<blocks, 64>>>(values, count, opaque(3));
+    show("stir", values, count);
+    window<1><<<blocks, 64>>>(data, sequence(count), sequence(5), count, opaque(5));
+    show("sliding", data, count);
+    window<5><<<blocks, 64>>>(data, sequence(count), sequence(5), count, opaque(5));
+    show("apart", data, count);
   }
 }
