@@ -93,6 +93,18 @@ impl Remark {
     pub fn at(self, location: Option<Location>) -> Self {
         Self { location, ..self }
     }
+
+    fn differs_only_in_pass(&self, other: &Self) -> bool {
+        Self { pass: other.pass, ..self.clone() } == *other
+    }
+
+    /// The text of the remark, as some passes would make it together.
+    fn said_by(&self, passes: impl IntoIterator<Item = Pass>) -> String {
+        let verdict = if self.applied { "applied " } else { "declined" };
+        let passes = list(passes.into_iter().map(|pass| pass.to_string()));
+        let place = self.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
+        format!("{verdict} {passes}{}{}{place}", if passes.is_empty() { "" } else { ": " }, self.message)
+    }
 }
 
 impl Default for Report {
@@ -157,7 +169,9 @@ impl fmt::Display for Report {
                 "{place}{}: {} of {} {noun} optimised",
                 kernel.demangled, kernel.optimised_launches, kernel.launches
             )?;
-            kernel.remarks.iter().try_for_each(|remark| writeln!(out, "  {remark}"))?;
+            for alike in kernel.remarks.chunk_by(Remark::differs_only_in_pass) {
+                writeln!(out, "  {}", alike[0].said_by(alike.iter().filter_map(|remark| remark.pass)))?;
+            }
             for VariantReport { number, name, .. } in &kernel.variants[1..] {
                 writeln!(out, "  variant  {number}: {name}")?;
             }
@@ -168,10 +182,7 @@ impl fmt::Display for Report {
 
 impl fmt::Display for Remark {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(if self.applied { "applied  " } else { "declined " })?;
-        self.pass.iter().try_for_each(|pass| write!(out, "{pass}: "))?;
-        out.write_str(&self.message)?;
-        self.location.iter().try_for_each(|location| write!(out, " ({location})"))
+        out.write_str(&self.said_by(self.pass))
     }
 }
 
