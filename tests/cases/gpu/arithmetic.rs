@@ -3,6 +3,9 @@
 //! Unrolling changes how many instructions there are, so what is compared is the set of their *shapes*: an operation,
 //! and for a sum, whether it adds a rounded product. That shows a product that is fused in one build and not in the
 //! other, and an operation that the compiler has computed or dropped. It does not show which of two products is fused.
+//!
+//! A product cannot be traced through a remapped clone's masks and shared memory, so there only the operations other
+//! than sums and products are compared.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -18,26 +21,40 @@ use crate::case::Case;
 pub fn check(case: &Case, folder: &Path, target: Target) -> Result<()> {
     let stock = build(case, &folder.join("stock"), target, Compiler::Stock, &[])?;
     let ours = build(case, &folder.join("hetlink"), target, Compiler::Hetlink, &[])?;
+    let mut unmapped = case.clone();
+    unmapped.directives.options.push("--disable=reblock,coarsen,stage,spread,atomics".into());
+    let plain = build(&unmapped, &folder.join("plain"), target, Compiler::Hetlink, &[])?;
     for pattern in &case.directives.same_arithmetic {
-        let versions = Vec::from_iter(ours.iter().filter(|function| pattern.matches(&function.symbol)));
-        ensure!(!versions.is_empty(), "`{pattern}` matches no kernel");
-        compare(&versions, &stock, |symbol| symbol.rsplit_once("_hetlink").map_or(symbol, |(kernel, _)| kernel))?;
+        for (functions, describe) in [(&plain, shapes as Describe), (&ours, other_operations)] {
+            let versions = Vec::from_iter(functions.iter().filter(|function| pattern.matches(&function.symbol)));
+            ensure!(!versions.is_empty(), "`{pattern}` matches no kernel");
+            compare(&versions, &stock, describe, |symbol| {
+                symbol.rsplit_once("_hetlink").map_or(symbol, |(kernel, _)| kernel)
+            })?;
+        }
     }
     if !target.is_hip && !target.is_relocatable {
         // A clone must leave the assembler nothing to fuse.
         let flags = ["-Xcuda-ptxas", "--fmad=false"];
         let unfused = build(case, &folder.join("unfused"), target, Compiler::Hetlink, &flags)?;
         let clones = Vec::from_iter(ours.iter().filter(|function| function.symbol.contains("_hetlink")));
-        compare(&clones, &unfused, |symbol| symbol)?;
+        compare(&clones, &unfused, shapes, |symbol| symbol)?;
     }
     Ok(())
 }
 
-fn compare(versions: &[&Function], models: &[Function], model_of: impl Fn(&str) -> &str) -> Result<()> {
+type Describe = fn(&Function) -> BTreeSet<String>;
+
+fn compare(
+    versions: &[&Function],
+    models: &[Function],
+    describe: Describe,
+    model_of: impl Fn(&str) -> &str,
+) -> Result<()> {
     let mut differences = Vec::new();
     for version in versions {
         let model = models.iter().find(|model| model.symbol == model_of(&version.symbol));
-        let (expected, found) = (model.map(shapes), shapes(version));
+        let (expected, found) = (model.map(describe), describe(version));
         if expected.as_ref() != Some(&found) {
             differences.push(format!("{} has {found:?}\n  and should have {expected:?}", version.symbol));
         }
@@ -57,12 +74,17 @@ fn build(case: &Case, folder: &Path, target: Target, compiler: Compiler, more: &
     disassemble(&build.program(), target)
 }
 
+fn other_operations(function: &Function) -> BTreeSet<String> {
+    let operations = function.instructions.iter().filter_map(|instruction| Decoded::new(instruction).operation());
+    operations.filter(|name| !name.starts_with("add") && !name.starts_with("mul")).collect()
+}
+
 fn shapes(function: &Function) -> BTreeSet<String> {
     let code = Vec::from_iter(function.instructions.iter().map(Decoded::new));
     let mut sources = vec![Vec::new(); code.len()];
     for (index, instruction) in function.instructions.iter().enumerate() {
         let target = function.instructions.iter().position(|other| Some(other.offset) == instruction.branch_target);
-        let next = Some(index + 1).filter(|&next| next < code.len() && !code[index].ends_block());
+        let next = Some(index + 1).filter(|&next| next < code.len() && instruction.falls_through());
         target.into_iter().chain(next).for_each(|next| sources[next].push(index));
     }
 
@@ -128,10 +150,6 @@ impl<'a> Decoded<'a> {
         let is_predicated = instruction.text.starts_with('@');
         let mut words = instruction.text.split([' ', ',']).filter(|word| !word.is_empty()).skip(is_predicated.into());
         Self { opcode: words.next().unwrap_or_default(), operands: words.collect(), is_predicated }
-    }
-
-    fn ends_block(&self) -> bool {
-        !self.is_predicated && matches!(self.opcode, "BRA" | "EXIT" | "RET.REL.NODEC" | "s_branch" | "s_endpgm")
     }
 
     /// The floating-point operation and its width, whether scalar or packed, with any rounding mode.

@@ -85,8 +85,23 @@ pub struct Instruction {
 }
 
 impl Function {
+    /// A jump back is no loop unless its target leads to it again, which that of a block placed out of line does not.
+    fn loop_closed_by(&self, last: &Instruction) -> Option<RangeInclusive<u64>> {
+        let range = last.branch_target.filter(|target| *target < last.offset)?..=last.offset;
+        let (mut targets, mut is_reached) = (vec![*range.start()], false);
+        for instruction in
+            self.instructions.iter().filter(|own| range.contains(&own.offset) && own.offset != last.offset)
+        {
+            if is_reached || targets.contains(&instruction.offset) {
+                targets.extend(instruction.branch_target);
+                is_reached = instruction.falls_through();
+            }
+        }
+        (is_reached || targets.contains(&last.offset)).then_some(range)
+    }
+
     fn stores_in_inner_loop(&self) -> Result<bool> {
-        let loops: Vec<_> = self.instructions.iter().filter_map(Instruction::loop_that_it_closes).collect();
+        let loops: Vec<_> = self.instructions.iter().filter_map(|last| self.loop_closed_by(last)).collect();
         ensure!(!loops.is_empty(), "there is no loop to check in {self}");
         let is_innermost = |outer: &&RangeInclusive<u64>| {
             !loops.iter().any(|inner| inner != *outer && outer.contains(inner.start()) && outer.contains(inner.end()))
@@ -104,8 +119,8 @@ impl fmt::Display for Function {
 }
 
 impl Instruction {
-    fn loop_that_it_closes(&self) -> Option<RangeInclusive<u64>> {
-        self.branch_target.filter(|target| *target < self.offset).map(|target| target..=self.offset)
+    pub fn falls_through(&self) -> bool {
+        !matches!(self.text.split(' ').next(), Some("BRA" | "EXIT" | "RET.REL.NODEC" | "s_branch" | "s_endpgm"))
     }
 
     fn is_global_store(&self) -> bool {

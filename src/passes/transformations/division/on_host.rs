@@ -13,8 +13,8 @@ use crate::passes::{Pass, Remark};
 
 /// How many reciprocals a launch may pass.
 pub const MAX_DIVISORS: usize = 16;
-/// How many bytes of parameters every GPU allows, less room for AMD's hidden ones, the reciprocals and a mapping's.
-const MAX_PARAMETER_BYTES: u64 = 4_096 - 256 - (MAX_DIVISORS * PARTS * 8) as u64 - 64;
+/// How many bytes of parameters every GPU allows, less room for AMD's hidden ones and for the reciprocals.
+const MAX_PARAMETER_BYTES: u64 = 4_096 - 256 - (MAX_DIVISORS * PARTS * 8) as u64;
 
 /// A GPU kernel's divisions, each with its divisor or the reason that it must stay.
 pub struct Divisions<'m>(Vec<(Instruction<'m>, Result<Divisor, &'static str>)>);
@@ -22,7 +22,7 @@ pub struct Divisions<'m>(Vec<(Instruction<'m>, Result<Divisor, &'static str>)>);
 impl<'m> Divisions<'m> {
     /// A division that `narrowing` covers gets a 32-bit divisor.
     pub fn of(tree: &CallTree<'m>, expressions: &Expressions<'_, 'm>, narrowing: Option<&Narrowing<'m>>) -> Self {
-        let has_room = has_room_for_arguments(tree);
+        let has_room = has_room_for_arguments(tree, 0);
         let divisor_of = |division: Instruction<'m>| {
             let value = expressions.get(division.operand(1)).ok_or("its divisor is not fixed for the launch")?;
             match narrowing.and_then(|narrowing| narrowing.is_signed(division)) {
@@ -60,12 +60,12 @@ impl<'m> Divisions<'m> {
     }
 }
 
-/// Allows for padding, as if each parameter were aligned to 16 bytes.
-pub fn has_room_for_arguments(tree: &CallTree<'_>) -> bool {
+/// Whether reciprocals fit, and some more. It allows for padding, as if each parameter were aligned to 16 bytes.
+pub fn has_room_for_arguments(tree: &CallTree<'_>, more_bytes: u64) -> bool {
     let size = |parameter: Parameter<'_>| {
         let place = Place::Parameter(parameter.index());
         let contents = ["byval", "byref"].iter().find_map(|name| tree.kernel().attribute_type(place, name));
         tree.module.allocation_size(contents.unwrap_or(parameter.ty())).next_multiple_of(16)
     };
-    tree.kernel().parameters().map(size).sum::<u64>() <= MAX_PARAMETER_BYTES
+    tree.kernel().parameters().map(size).sum::<u64>() + more_bytes <= MAX_PARAMETER_BYTES
 }

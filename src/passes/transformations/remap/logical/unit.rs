@@ -13,6 +13,8 @@ use crate::passes::transformations::remap::gpu::SHARED;
 
 /// A larger kernel is not bound by its mapping, and its variants would be slow to build.
 const MAX_SIZE: usize = 4_000;
+/// The most that a mapping's arguments take.
+const ARGUMENT_BYTES: u64 = 64;
 
 /// What may be moved in a kernel, or why nothing may.
 pub fn unit(tree: &CallTree<'_>) -> Result<Unit, &'static str> {
@@ -25,7 +27,7 @@ pub fn unit(tree: &CallTree<'_>) -> Result<Unit, &'static str> {
     let obstacles = [
         (has_fixed_shape, "it requires one geometry"),
         (kernel.instructions().count() > MAX_SIZE, "it is too large"),
-        (!has_room_for_arguments(tree), "it has no room for more parameters"),
+        (!has_room_for_arguments(tree, ARGUMENT_BYTES), "it has no room for more parameters"),
         (kernel.instructions().skip(slots).any(|found| found.is(Opcode::Alloca)), "its stack has no fixed size"),
         (
             kernel.parameters().any(|own| tree.is_by_value(own.index()) && !is_only_read(*own)),
