@@ -1,5 +1,6 @@
 // A clone that spills is dropped when it is built, and the file's other clones stay.
 // architectures: sm_80
+// options: --disable=reblock,coarsen,stage,spread,atomics
 #include "../../helpers.h"
 
 constexpr int SUMS = 48;
