@@ -109,7 +109,7 @@ fn a_hopeless_clone_leaves_the_image_and_the_report_and_nothing_is_said_twice() 
         project.write("spills.cu", format!("#include {case:?}\n#ifdef __CUDA_ARCH__\n#warning beware\n#endif\n"))?;
         for (flags, runs_ptxas_aloud) in [("-c -Xcuda-ptxas -v", true), ("-fgpu-rdc -shared -fPIC", false)] {
             let mut build =
-                project.hetlink(&format!("--explain clang++ -O3 --offload-arch=sm_90 {flags} spills.cu -o out"));
+                project.hetlink(&format!("--explain --disable=reblock,coarsen,stage,spread,atomics clang++ -O3 --offload-arch=sm_90 {flags} spills.cu -o out"));
             let text = project.explanation(build.arg(format!("--cuda-path={}", cuda_path()?.display())))?;
             assert_eq!(text.matches("warning: beware").count(), 1, "{text}");
             assert_eq!(

@@ -34,11 +34,12 @@ pub struct Intervals<'i, 't, 'm> {
     /// What the host must find true at a launch, for the answers so far to hold.
     pub conditions: BTreeSet<Expression>,
     /// The atoms that this or any copy of it has been asked about.
-    known: Rc<RefCell<Vec<(Atom<'m>, Option<Answer>)>>>,
+    known: Rc<RefCell<Answers<'m>>>,
 }
 
 /// An interval, and the conditions on which it rests.
 type Answer = (Interval, BTreeSet<Expression>);
+type Answers<'m> = Vec<(Atom<'m>, Option<Answer>)>;
 
 /// A form as a number plus multiples of atoms that are not fixed for the launch.
 pub(super) struct Linear<'m> {
