@@ -60,10 +60,6 @@ pub fn with_stock(suite: Suite, batch: &Batch, folder: &Path, evidence: &mut Evi
             evidence.bytes_copied_by_stock += bytes_copied(&expected.log);
         }
     }
-    fs::write(
-        format!("/tmp/tw/{}-{}.log", batch.suite, batch.seed),
-        format!("{}{:#?}", evidence.report, evidence.launched),
-    )?;
     let Some(first) = differences.keys().next() else { return Ok(()) };
     let alone =
         format!("HETLINK_SEEDS={} HETLINK_PROGRAMS={first} cargo test --test random {}:", batch.seed, batch.suite);
