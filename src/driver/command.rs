@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 
-use super::stock_build;
+use super::stock_build::{self, Language};
 use crate::passes::StockBuild;
 
 /// How deep response files may name each other.
@@ -129,6 +129,12 @@ impl Command {
             () if is_openmp || has("--offload-link") => Strategy::AtLink,
             () => Strategy::Untouched,
         };
+        let language = match () {
+            () if is_hip => Language::Hip,
+            () if is_cuda_or_hip => Language::Cuda,
+            () if is_openmp => Language::OpenMp,
+            () => Language::Other,
+        };
         Self {
             strategy,
             links,
@@ -137,7 +143,7 @@ impl Command {
             is_cuda_or_hip,
             reads_standard_input: has("-"),
             names_language: last_starting(&["-x"]).is_some(),
-            stock: stock_build::read(&words, is_cuda_or_hip && !is_hip, strategy == Strategy::AtLink),
+            stock: stock_build::read(&words, language, strategy == Strategy::AtLink),
             links_objects: links && has_objects,
             has_fast_math: stock_build::has_fast_math(&words),
             has_thin_lto: stock_build::is_thin(&words, "offload-lto")

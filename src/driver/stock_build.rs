@@ -18,6 +18,16 @@ const FAST_MATH: &[&str] = &[
     "-funsafe-math-optimizations",
 ];
 
+/// The languages in which clang has a rule of its own for `-ffp-contract`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Language {
+    Cuda,
+    Hip,
+    /// With offloading.
+    OpenMp,
+    Other,
+}
+
 pub(super) fn has_fast_math(words: &[String]) -> bool {
     words.iter().rev().take_while(|word| *word != "-fno-fast-math").any(|word| FAST_MATH.contains(&word.as_str()))
 }
@@ -33,8 +43,37 @@ fn last_switch<'w>(words: &'w [String], name: &str) -> Option<&'w str> {
     words.iter().map(String::as_str).rfind(|&word| word == off || word.split('=').next() == Some(&on))
 }
 
+/// The words that apply to the host, or else to the devices: all but those that are passed to the other side alone.
+fn words_for_side(words: &[String], is_host: bool) -> impl Iterator<Item = &str> {
+    let passes_to_other_side = move |flag: &str| {
+        (flag.starts_with("-Xarch_") || flag.starts_with("-Xopenmp-target")) && (flag == "-Xarch_host") != is_host
+    };
+    let previous = std::iter::once("").chain(words.iter().map(String::as_str));
+    previous.zip(words).filter(move |(flag, _)| !passes_to_other_side(flag)).map(|(_, word)| word.as_str())
+}
+
+/// Whether these words make `-ffp-contract` `fast`, if any of them bears on it. If it `restores`, clang goes back to the
+/// last `-ffp-contract` when fast maths is turned off.
+fn is_contraction_fast<'w>(words: impl Iterator<Item = &'w str>, level: Option<&str>, restores: bool) -> Option<bool> {
+    let (mut is_named_fast, mut is_fast) = (false, None);
+    for word in words {
+        is_fast = Some(match word {
+            "-ffast-math" | "-funsafe-math-optimizations" | "-ffp-model=fast" | "-ffp-model=aggressive" => true,
+            "-Ofast" if level == Some(word) => true,
+            "-ffp-model=precise" | "-ffp-model=strict" => false,
+            "-fno-fast-math" | "-fno-unsafe-math-optimizations" if restores => is_named_fast,
+            _ if word.starts_with("-ffp-contract=") => {
+                is_named_fast = word == "-ffp-contract=fast";
+                is_named_fast
+            }
+            _ => continue,
+        });
+    }
+    is_fast
+}
+
 /// `words` are a command's, without the values of its flags.
-pub(super) fn read(words: &[String], compiles_cuda: bool, is_at_link: bool) -> StockBuild {
+pub(super) fn read(words: &[String], language: Language, is_at_link: bool) -> StockBuild {
     let last = |starts: &[&str]| {
         words.iter().map(String::as_str).rfind(|word| starts.iter().any(|start| word.starts_with(start)))
     };
@@ -47,14 +86,25 @@ pub(super) fn read(words: &[String], compiles_cuda: bool, is_at_link: bool) -> S
         None if is_at_link => 1,
         _ => 0,
     };
-    let contraction = last(&["-ffp-contract=", "-ffp-model=", "-ffast-math", "-Ofast"])
-        .map(|word| word.ends_with("fast") || word.ends_with("aggressive") || word == "-ffast-math");
+    let compiles_cuda = language == Language::Cuda;
+    let contraction = |is_host: bool| {
+        // A job that starts from IR does not heed `-ffp-contract`.
+        let is_compiled_from_ir =
+            last(&["-save-temps", "--save-temps"]).is_some() || (is_host && language == Language::OpenMp);
+        let restores = language != Language::Hip && (is_host || !compiles_cuda);
+        if is_compiled_from_ir {
+            Some(false)
+        } else {
+            is_contraction_fast(words_for_side(words, is_host), level, restores)
+        }
+    };
     let is_relocatable_hip = !is_at_link && !compiles_cuda && is_on("gpu-rdc") == Some(true);
     StockBuild {
         levels_below_highest,
         skips_loop_vectoriser: !is_on("vectorize").unwrap_or(levels_below_highest < 2 && level != Some("-Oz")),
         skips_slp_vectoriser: !is_on("slp-vectorize").unwrap_or(levels_below_highest < 2),
-        fuses_unmarked: contraction.or(compiles_cuda.then_some(true)),
+        fuses_unmarked: contraction(false).or(compiles_cuda.then_some(true)),
+        host_fuses_unmarked: contraction(true) == Some(true),
         is_at_link,
         has_host_lto: is_on("lto") == Some(true),
         has_device_lto: is_on("offload-lto") == Some(true) || is_relocatable_hip,
@@ -66,7 +116,28 @@ mod tests {
     use super::*;
 
     fn of_cuda(command: &str) -> StockBuild {
-        read(&Vec::from_iter(command.split(' ').map(String::from)), true, false)
+        of(command, Language::Cuda)
+    }
+
+    fn of(command: &str, language: Language) -> StockBuild {
+        read(&Vec::from_iter(command.split(' ').map(String::from)), language, false)
+    }
+
+    #[test]
+    fn each_side_has_its_own_contraction() {
+        let sides = |command, language| {
+            let stock = of(command, language);
+            (stock.host_fuses_unmarked, stock.fuses_unmarked == Some(true))
+        };
+        assert_eq!(sides("-O3", Language::Cuda), (false, true));
+        assert_eq!(sides("-ffast-math -fno-fast-math", Language::Cuda), (false, true));
+        assert_eq!(sides("-ffast-math -fno-fast-math", Language::Other), (false, false));
+        assert_eq!(sides("-ffp-contract=fast -fno-fast-math", Language::Other), (true, true));
+        assert_eq!(sides("-Ofast -O2", Language::Other), (false, false));
+        assert_eq!(sides("-Xarch_device -ffast-math", Language::Other), (false, true));
+        assert_eq!(sides("-Xarch_host -ffp-contract=fast", Language::Other), (true, false));
+        assert_eq!(sides("-ffp-contract=fast", Language::OpenMp), (false, true));
+        assert_eq!(sides("-ffp-contract=fast -save-temps", Language::OpenMp), (false, false));
     }
 
     #[test]

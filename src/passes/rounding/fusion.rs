@@ -85,12 +85,11 @@ pub(super) fn carry_into_lto(module: &Module, back_ends: &BackEnds) {
     let uncertain = module.functions().filter(|&function| uncertainty(function).is_some());
     let free = HashSet::<_>::from_iter(uncertain.chain(free_across_calls(module, back_ends)));
     for function in module.functions() {
-        let is_eager = function.instructions().any(is_eager_product);
         let operations = || function.instructions().filter(|&found| is_sum(found) || is_product(found));
         operations().for_each(|operation| operation.remove_metadata(EAGER));
         if !free.contains(&function) {
             pin(module, function);
-        } else if is_eager {
+        } else if back_ends.of(function).fuses_unmarked {
             operations().for_each(|operation| operation.set_contraction(true));
         }
     }
@@ -108,9 +107,13 @@ fn fuse<'m>(module: &'m Module, sum: Instruction<'m>, side: usize) {
     let builder = module.before(sum);
     let negated_if = |is_negated: bool, value| if is_negated { builder.negate(value) } else { value };
     let is_subtracted = |operand: usize| operand == 1 && sum.is(Opcode::FSub);
-    let first = negated_if(is_negated != is_subtracted(side), product.operand(0));
+    let factor = |index: usize| match product.ty() == sum.ty() {
+        true => product.operand(index),
+        false => builder.lane(product.operand(index), 0),
+    };
+    let first = negated_if(is_negated != is_subtracted(side), factor(0));
     let addend = negated_if(is_subtracted(1 - side), sum.operand(1 - side));
-    sum.replace_uses_with(builder.intrinsic("llvm.fma", &[first, product.operand(1), addend]).value());
+    sum.replace_uses_with(builder.intrinsic("llvm.fma", &[first, factor(1), addend]).value());
     module.erase(sum);
 }
 

@@ -86,9 +86,13 @@ pub(super) fn is_multiply_add(value: Value<'_>) -> bool {
         .is_some_and(|call| ["llvm.fma.", "llvm.fmuladd."].iter().any(|at| call.callee_name().starts_with(at)))
 }
 
-/// The product that is one operand of a sum, if there is one, and whether it is negated on the way.
+/// The product that is one operand of a sum, if there is one, and whether it is negated on the way. It may be a
+/// vector of which only the first lane is used, since the back end then computes that alone.
 pub(super) fn product_at(sum: Instruction<'_>, side: usize) -> Option<(Instruction<'_>, bool)> {
     let is_negated = sum.operand(side).is(Opcode::FNeg);
     let operand = if is_negated { sum.operand(side).operand(0) } else { sum.operand(side) };
+    let is_only_lane =
+        operand.is(Opcode::ExtractElement) && operand.operand(1).is_zero() && operand.operand(0).uses().len() == 1;
+    let operand = if is_only_lane { operand.operand(0) } else { operand };
     Some((operand.as_instruction().filter(|&found| is_product(found))?, is_negated))
 }

@@ -20,8 +20,11 @@ pub struct StockBuild {
     pub skips_loop_vectoriser: bool,
     /// Whether the SLP vectoriser is off.
     pub skips_slp_vectoriser: bool,
-    /// Whether `-ffp-contract` is `fast`, which also fuses libraries' code and ignores pragmas, if it is known.
+    /// Whether the devices' `-ffp-contract` is `fast`, if it is known. That also fuses libraries' code, ignores pragmas,
+    /// and fuses a product whose `contract` the back end has dropped.
     pub fuses_unmarked: Option<bool>,
+    /// The same for the host.
+    pub host_fuses_unmarked: bool,
     /// Whether hetlink works at the link, and so with link-time optimisation.
     pub is_at_link: bool,
     /// Whether the user asked for link-time optimisation of the host.
@@ -41,6 +44,7 @@ impl StockBuild {
             self.is_at_link,
             self.has_host_lto,
             self.has_device_lto,
+            self.host_fuses_unmarked,
         ];
         (2..).zip(flags).map(|(bit, is_set)| u32::from(is_set) << bit).sum::<u32>()
             | u32::from(self.levels_below_highest & 3)
@@ -53,6 +57,7 @@ impl StockBuild {
             skips_loop_vectoriser: has(2),
             skips_slp_vectoriser: has(3),
             fuses_unmarked: has(4).then(|| has(5)),
+            host_fuses_unmarked: has(9),
             is_at_link: has(6),
             has_host_lto: has(7),
             has_device_lto: has(8),
@@ -93,7 +98,6 @@ impl StockBuild {
             command: self,
             unrecorded: part.functions().find_map(Self::recorded_on).unwrap_or(self),
             is_host: id == DeviceId::HOST,
-            is_gpu: target.is_gpu(),
             // Of the GPUs' languages, only CUDA links machine code.
             always_has_lto: self.is_at_link && target.is_gpu() && !is_cuda,
             // `fast` is CUDA's default, and marks the program's own operations.
@@ -124,7 +128,6 @@ pub(in crate::passes) struct BackEnds {
     /// For a function that records no flags, such as one that a pass has made.
     unrecorded: StockBuild,
     is_host: bool,
-    is_gpu: bool,
     always_has_lto: bool,
     looks_fast: bool,
 }
@@ -133,12 +136,14 @@ impl BackEnds {
     pub(super) fn of(&self, function: Function<'_>) -> BackEnd {
         let compile = StockBuild::recorded_on(function).unwrap_or(self.unrecorded);
         let has_lto = self.gives_lto_to(compile) || Unit::recorded_on(function) == Some(Unit::LTO);
+        let is_fast =
+            if self.is_host { compile.host_fuses_unmarked } else { compile.fuses_unmarked.unwrap_or(self.looks_fast) };
         BackEnd {
             level: compile.level(),
             last_level: if has_lto { self.command.level() } else { compile.level() },
             vectorises_loops: !compile.skips_loop_vectoriser,
             vectorises_blocks: !compile.skips_slp_vectoriser,
-            fuses_unmarked: self.is_gpu && !has_lto && compile.fuses_unmarked.unwrap_or(self.looks_fast),
+            fuses_unmarked: is_fast && !has_lto,
             has_lto,
         }
     }
