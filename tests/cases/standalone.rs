@@ -96,6 +96,8 @@ fn check_script(folder: &Path, is_stock: bool) -> Result<()> {
     fs::write(folder.join("sum.cu"), PROGRAM)?;
     let mut script = Command::new(checkout_path("scripts/run-on-mock"));
     script.current_dir(folder).env("HETLINK_CASES", env::current_exe()?).args(is_stock.then_some("--stock"));
+    // So small a launch would keep the original.
+    script.env("HETLINK_VARIANT", "1");
     let output = script.args(["--seed", "5", "sum.cu", "-DFIRST=10", "--", "3"]).finish()?;
 
     let (stdout, log) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
