@@ -1,5 +1,5 @@
 // Catches moving the threads of a matrix product that never goes through memory. LLVM takes such a product to be pure,
-// but each lane holds a part of every matrix.
+// but each lane holds a part of every matrix. expected.txt is worked out from their layout: each four lanes share a row.
 // needs-gpu: the mock has no matrix instructions
 // declined: reblock in in_registers: it has matrix instructions
 #include "../../helpers.h"
