@@ -38,6 +38,12 @@ impl<'m> Call<'m> {
         self.is_a(LLVMIsAMemIntrinsic)
     }
 
+    /// Whether it is one of those, and volatile.
+    pub fn is_volatile_memory_intrinsic(self) -> bool {
+        const IS_VOLATILE: usize = 3;
+        self.is_memory_intrinsic() && !self.operand(IS_VOLATILE).is_zero()
+    }
+
     /// Whether this only tells the optimiser something, such as where a variable's life begins.
     pub fn is_annotation(self) -> bool {
         let name = self.callee_name();

@@ -43,7 +43,7 @@ pub(super) enum Precondition {
 /// The bytes of the widest load that alignment allows.
 pub(super) const ALIGNMENT: u64 = 16;
 /// The most threads that a block can have.
-const MAX_THREADS: u64 = 1_024;
+pub(super) const MAX_THREADS: u64 = 1_024;
 
 /// One change to a clone. Each has a file in `transformations/`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]

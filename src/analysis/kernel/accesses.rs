@@ -13,7 +13,7 @@ use crate::offload::Input;
 pub type Pairs = BTreeSet<(Input, Input)>;
 
 /// The address space of a GPU block's shared memory, on NVPTX and AMDGPU alike.
-const SHARED_ADDRESS_SPACE: u32 = 3;
+pub const SHARED_ADDRESS_SPACE: u32 = 3;
 
 /// Where a pointer comes from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -242,9 +242,8 @@ fn is_in_constant(pointer: Value<'_>) -> bool {
 
 /// Whether a call may reach its arguments by an atomic or volatile access, as `atomicAdd_system` does.
 fn may_hold_ordered_access(call: Call<'_>) -> bool {
-    const IS_VOLATILE: usize = 3;
     if call.is_memory_intrinsic() {
-        return !call.operand(IS_VOLATILE).is_zero();
+        return call.is_volatile_memory_intrinsic();
     }
     !call.has(Place::Function, "nosync") && !call.callee().is_some_and(|callee| callee.has(Place::Function, "nosync"))
 }

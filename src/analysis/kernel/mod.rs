@@ -8,7 +8,7 @@ mod separation;
 mod summary;
 
 pub use super::tree::{CallTree, Node};
-pub use accesses::{Access, Accesses, Origin, Pairs};
+pub use accesses::{Access, Accesses, Origin, Pairs, SHARED_ADDRESS_SPACE};
 pub use opportunities::{Benefit, Opportunity};
 pub use reach::Reach;
 pub use summary::Summary;

@@ -7,7 +7,7 @@ use crate::offload::Target;
 use crate::passes::Remark;
 use crate::passes::variant::Variant;
 
-const AMDGPU_BOUNDS: &str = "amdgpu-flat-work-group-size";
+pub(super) const AMDGPU_BOUNDS: &str = "amdgpu-flat-work-group-size";
 
 /// Sets the bounds, unless the user has. A user's bounds already let the clone launch wherever the kernel would.
 pub(super) fn set(tree: &CallTree<'_>, accesses: &Accesses<'_, '_>, variant: &Variant) -> Vec<Remark> {

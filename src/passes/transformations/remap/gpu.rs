@@ -1,13 +1,11 @@
 //! What differs between NVIDIA's and AMD's GPUs, for the passes that are written once for both.
 
 use crate::analysis::index::Expression;
+pub use crate::analysis::kernel::SHARED_ADDRESS_SPACE as SHARED;
 use crate::llvm::{Attributes, Builder, Function, Linkage, Module, Place, Type, Value};
 use crate::offload::{Axis, Input, Target};
-
-/// The address space of a block's shared memory, on both.
-pub const SHARED: u32 = 3;
-
-const AMDGPU_BOUNDS: &str = "amdgpu-flat-work-group-size";
+use crate::passes::transformations::launch_bounds::AMDGPU_BOUNDS;
+use crate::passes::variant::MAX_THREADS;
 
 /// One vendor's GPUs.
 pub struct Gpu {
@@ -83,7 +81,7 @@ impl Gpu {
     /// The most threads that the runtime lets a block of this kernel have, leaving aside what CUDA's guard checks.
     pub fn most_threads(&self, kernel: Function<'_>) -> i64 {
         let bounds = kernel.text(Place::Function, AMDGPU_BOUNDS);
-        bounds.and_then(|bounds| bounds.split_once(',')?.1.trim().parse().ok()).unwrap_or(1_024)
+        bounds.and_then(|bounds| bounds.split_once(',')?.1.trim().parse().ok()).unwrap_or(MAX_THREADS.cast_signed())
     }
 
     /// Whether every GPU takes a launch of these sizes, with at most this many threads in a block.

@@ -21,7 +21,7 @@ use crate::analysis::kernel::CallTree;
 use crate::llvm::{self, Module};
 use crate::offload::Input;
 use crate::passes::mapping::{Mapping, Space};
-use crate::passes::variant::{Precondition, Variant};
+use crate::passes::variant::{MAX_THREADS, Precondition, Variant};
 use crate::passes::{Options, Pass, Remark};
 
 /// The passes that remap.
@@ -103,7 +103,7 @@ fn propose_for(device: &Module, clone: &str, space: &Space, variant: &Variant, o
 fn with_valid_grid(mut mapping: Mapping) -> Mapping {
     let geometry = mapping.geometry();
     let size = |input: Input| geometry.get(&input).cloned().unwrap_or_else(|| Expression::size(input));
-    mapping.preconditions.insert(Precondition::Holds(Gpu::takes(size, 1_024)));
+    mapping.preconditions.insert(Precondition::Holds(Gpu::takes(size, MAX_THREADS.cast_signed())));
     mapping
 }
 

@@ -38,13 +38,10 @@ impl<'a, 'm> Placement<'a, 'm> {
 
     /// The coordinate of one of the thread's items.
     pub fn coordinate(&self, dimension: Dimension, item: u32) -> Value<'m> {
-        let (between_threads, between_items) = match dimension.layout {
-            Layout::Strided => (1, dimension.threads),
-            Layout::Neighbours => (dimension.items, 1),
-        };
+        let between_threads = if dimension.layout == Layout::Strided { 1 } else { dimension.items };
         let first =
             self.sum(self.corner(dimension), self.with_number(Opcode::Mul, self.position(dimension), between_threads));
-        self.sum(first, self.builder.context().i32(item * between_items))
+        self.sum(first, self.builder.context().i32(item * dimension.between_items()))
     }
 
     fn faster_than(&self, dimension: Dimension) -> impl Iterator<Item = &Dimension> {

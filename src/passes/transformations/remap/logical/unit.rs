@@ -87,7 +87,6 @@ fn unit_of<'m>(tree: &CallTree<'m>, instruction: Instruction<'m>) -> Result<Unit
 const MAY_WAIT: &str = "it has volatile accesses, fences or atomics through which threads may wait for each other";
 
 fn unit_of_call<'m>(tree: &CallTree<'m>, call: Call<'m>) -> Result<Unit, &'static str> {
-    const IS_VOLATILE: usize = 3;
     match Role::of(call.value()) {
         Role::Register(..) | Role::WarpSize | Role::Arithmetic => Ok(Unit::Thread),
         Role::ImplicitArguments if only_gives_sizes(tree, call.value()) => Ok(Unit::Thread),
@@ -95,7 +94,8 @@ fn unit_of_call<'m>(tree: &CallTree<'m>, call: Call<'m>) -> Result<Unit, &'stati
         _ if call.is_assembly() => Err("it has inline assembly that does more than compute"),
         Role::MatrixOperation => Err("it has matrix instructions"),
         Role::Reports => Err("it prints, asserts or traps"),
-        _ if call.is_memory_intrinsic() => call.operand(IS_VOLATILE).is_zero().then_some(Unit::Thread).ok_or(MAY_WAIT),
+        _ if call.is_volatile_memory_intrinsic() => Err(MAY_WAIT),
+        _ if call.is_memory_intrinsic() => Ok(Unit::Thread),
         _ if call.is_pure() || call.is_annotation() => Ok(Unit::Thread),
         _ if call.callee().is_some_and(|callee| callee.is_final()) => Ok(Unit::Thread),
         _ if Library::of(call.value()) == Some(Library::Intrinsic) => {
